@@ -1,0 +1,15 @@
+"""Procedural angiograms and cardiac CT, each with its exact mask."""
+
+from collections.abc import Callable
+
+from napari_vesselseg.scan import Scan, Segmentation
+from napari_vesselseg.simulate.angiogram import simulate_angiogram, simulate_cine
+from napari_vesselseg.simulate.cardiac_ct import simulate_ct
+
+__all__ = ["SAMPLES", "simulate_angiogram", "simulate_cine", "simulate_ct"]
+
+SAMPLES: dict[str, Callable[[], tuple[Scan, Segmentation]]] = {
+    "angiogram": simulate_angiogram,
+    "cine": simulate_cine,
+    "ct": simulate_ct,
+}

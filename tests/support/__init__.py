@@ -1,0 +1,1 @@
+"""Files and phantoms that the tests build."""
