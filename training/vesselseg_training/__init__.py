@@ -1,0 +1,1 @@
+"""Training for BAVT and CTN, on the plugin's own models."""
