@@ -1,0 +1,3 @@
+from napari_vesselseg.cli import main
+
+main()

@@ -1,0 +1,29 @@
+"""The `vesselseg` command. Each command imports its libraries when it runs, so that help is quick."""
+
+import sys
+
+import typer
+
+from napari_vesselseg.cli import info, models, segment, view
+from napari_vesselseg.cli.common import report
+from napari_vesselseg.errors import VesselsegError
+
+app = typer.Typer(
+    help="Find coronary vessels in X-ray angiograms and cardiac CT. Research use only.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(view.view)
+app.command()(info.info)
+app.command()(segment.segment)
+app.add_typer(models.app, name="models")
+
+
+def main() -> None:
+    try:
+        app()
+    except VesselsegError as error:
+        report(error)
+        sys.exit(1)

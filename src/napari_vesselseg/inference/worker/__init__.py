@@ -1,0 +1,1 @@
+"""The model process. Everything that imports torch for inference runs here."""

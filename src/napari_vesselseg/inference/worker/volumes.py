@@ -1,0 +1,82 @@
+"""CTN on a CT: resampled to the model's grid, tiled, and put back on its own."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from napari_vesselseg.inference.cleanup import drop_volume_specks
+from napari_vesselseg.inference.process import Progress
+from napari_vesselseg.inference.tiles import padded_shape, plan_tiles
+from napari_vesselseg.inference.worker.devices import Backend
+from napari_vesselseg.scan import Array, Geometry, Scan
+from napari_vesselseg.scan.grids import axial_grid, covering_box, resample
+from napari_vesselseg.scan.labels import AORTA, CORONARY
+
+if TYPE_CHECKING:
+    from napari_vesselseg.models.ctn import Ctn
+
+_SURE = 255  # probabilities are kept as bytes between the two grids
+_NEGLIGIBLE = 5
+_BLOCK = 48
+
+
+def tile_sizes(backend: Backend) -> list[int]:
+    """Voxels in a tile, from the fastest to the most frugal. The first keeps a CPU within 4 GB."""
+    most = 30_000_000 // backend.dtype.itemsize * (1 if backend.device.type == "cpu" else 4)
+    return [most, most // 3, 0]
+
+
+def segment_volume(
+    network: "Ctn", backend: Backend, scan: Scan, most_voxels: int, progress: Progress
+) -> tuple[Array, Array]:
+    """The mask and the probability of any vessel, on the scan's grid."""
+    grid = axial_grid(scan.geometry, network.spec.spacing_mm)
+    grid = replace(grid, shape=padded_shape(grid.shape, network.spec.least_tile))
+    # Padding with the scan's own floor keeps a scan that was floored at 0 HU consistent.
+    signed = scan.pixels if scan.pixels.dtype.kind in "if" else scan.pixels.astype(np.int32)
+    hu = resample(signed, scan.geometry, grid, outside=min(float(signed.min()), 0))
+    progress(0.05)
+    chances = _run_tiles(network, backend, hu, most_voxels, lambda done: progress(0.05 + 0.85 * done))
+    del hu
+    mask, probability = _put_back(chances, grid, scan.geometry)
+    drop_volume_specks(mask, scan.geometry.spacing)
+    progress(1)
+    return mask, probability
+
+
+@torch.inference_mode()
+def _run_tiles(network: "Ctn", backend: Backend, hu: Array, most_voxels: int, progress: Progress) -> Array:
+    """The probabilities of aorta and of coronary, as bytes."""
+    chances = np.empty((2, *hu.shape), np.uint8)
+    tiles = plan_tiles(hu.shape, network.spec.least_tile, most_voxels)
+    for done, tile in enumerate(tiles, 1):
+        seen = torch.from_numpy(hu[tile.seen].astype(np.float32)).to(backend.device)
+        logits = network(network.prepare(seen)[None, None].to(backend.dtype))[0, :, *tile.kept_within]
+        kept = logits.to(torch.float32, memory_format=torch.contiguous_format).softmax(0)[1:]
+        chances[:, *tile.kept] = kept.mul_(_SURE).round_().to(torch.uint8).cpu().numpy()
+        del seen, logits, kept
+        progress(done / len(tiles))
+    return chances
+
+
+def _put_back(chances: Array, grid: Geometry, source: Geometry) -> tuple[Array, Array]:
+    """Interpolate the probabilities, not the mask, and only where they amount to something."""
+    mask, probability = np.zeros(source.shape, np.uint8), np.zeros(source.shape, np.float16)
+    for corner in np.ndindex(*(-(-side // _BLOCK) for side in source.shape)):
+        block = tuple(
+            slice(n * _BLOCK, min((n + 1) * _BLOCK, side))
+            for n, side in zip(corner, source.shape, strict=True)
+        )
+        target = source.crop(block)
+        near = covering_box(target, grid)
+        if chances[:, *near].max(initial=0) <= _NEGLIGIBLE:
+            continue
+        aorta, coronary = (
+            resample(part.astype(np.float32), grid.crop(near), target) for part in chances[:, *near]
+        )
+        either = (aorta + coronary) / _SURE
+        mask[block] = np.where(either > 0.5, np.where(aorta > coronary, AORTA, CORONARY), 0)
+        probability[block] = np.where(either > _NEGLIGIBLE / _SURE, np.minimum(either, 1), 0)
+    return mask, probability
