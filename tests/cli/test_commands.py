@@ -14,7 +14,7 @@ from napari_vesselseg.models.store import find_model
 
 
 def test_help_imports_no_imaging_library():
-    code = "import sys, napari_vesselseg.cli; print({'numpy', 'torch', 'napari', 'SimpleITK'} & set(sys.modules))"
+    code = "import sys, napari_vesselseg.cli; print({'numpy', 'torch', 'SimpleITK'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

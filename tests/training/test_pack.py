@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import pytest
+from vesselseg_training.pack import pack
 
 from napari_vesselseg.models.store import find_model
-from vesselseg_training.pack import pack
 
 CARDS = Path(__file__).parents[2] / "training" / "cards"
 

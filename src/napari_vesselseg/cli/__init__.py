@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from napari_vesselseg.cli import info, models, segment, view
+from napari_vesselseg.cli import evaluate, info, models, segment, view
 from napari_vesselseg.cli.common import report
 from napari_vesselseg.errors import VesselsegError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(view.view)
 app.command()(info.info)
 app.command()(segment.segment)
+app.command()(evaluate.evaluate)
 app.add_typer(models.app, name="models")
 
 

@@ -22,7 +22,7 @@ def load_mask(path: str | PathLike[str], *, kind: Kind | None = None) -> Segment
     with reading(path):
         raster = read_raster(path, kind=kind, indices=True)
         raster = raster.as_kind(raster.kind or "cine")
-        mask = _as_labels(path, _one_channel(raster))
+        mask = as_labels(path, _one_channel(raster), lossy=suffix_of(path) in (".jpg", ".jpeg"))
     classes = ct_classes_in(mask) if raster.kind == "volume" else {}
     return Segmentation(mask, raster.kind or "cine", raster.geometry, classes, name=str(path))
 
@@ -36,11 +36,12 @@ def _one_channel(raster: Raster) -> Array:
     return np.where(alpha > 0, values, 0) if np.ptp(values[alpha > 0]) else alpha
 
 
-def _as_labels(path: Path, values: Array) -> Array:
+def as_labels(path: object, values: Array, *, lossy: bool = False) -> Array:
+    """`values` as a uint8 mask, or a refusal that names `path`."""
     low, high = values.min(), values.max()
     if values.dtype.kind == "f" and not (np.abs(values - np.rint(values)) < 1e-3).all():
         raise VesselsegError(path, "it holds fractions, so it is not a mask", "threshold it first")
-    if suffix_of(path) in (".jpg", ".jpeg"):
+    if lossy:
         return _two_tone(path, values, VESSEL)
     if low >= 0 and high <= _MOST_CLASSES:
         return (np.rint(values) if values.dtype.kind == "f" else values).astype(np.uint8, copy=False)
@@ -50,7 +51,7 @@ def _as_labels(path: Path, values: Array) -> Array:
     return _two_tone(path, values, float(high))
 
 
-def _two_tone(path: Path, values: Array, white: float) -> Array:
+def _two_tone(path: object, values: Array, white: float) -> Array:
     """A black and white mask whose edges compression or resizing has smeared."""
     greys = np.count_nonzero((values > 0.2 * white) & (values < 0.8 * white))
     if values.min() < 0 or greys > 0.1 * values.size or greys > 2 * np.count_nonzero(values >= 0.8 * white):

@@ -1,1 +1,1 @@
-"""BAVT and CTN, their cards, and the store of models. Only `bavt`, `ctn`, `blocks` and `files` import torch."""
+"""BAVT and CTN, their cards, and the store of models. `card` and `store` import no torch."""

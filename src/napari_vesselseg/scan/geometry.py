@@ -17,6 +17,10 @@ def floats(values: ArrayLike) -> tuple[float, ...]:
     return tuple(float(value) for value in np.asarray(values))
 
 
+def length_in_words(length: float, unit: str) -> str:
+    return f"{length:.1f} mm" if unit == "mm" else f"{length:.0f} px"
+
+
 @dataclass(frozen=True)
 class Geometry:
     """The spatial axes of an array, in array order. A cine's time axis is not one of them."""

@@ -1,6 +1,6 @@
 """A scan, and a mask on its grid."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -83,6 +83,13 @@ class Segmentation:
 
     def __post_init__(self) -> None:
         _check_shape(self.mask, self.kind, self.geometry)
+
+    def frame(self, index: int) -> "Segmentation":
+        """One frame of a cine; anything else whole."""
+        if self.kind != "cine":
+            return self
+        probability = None if self.probability is None else self.probability[index]
+        return replace(self, mask=self.mask[index], kind="frame", probability=probability)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.mask, dtype=dtype, copy=copy)

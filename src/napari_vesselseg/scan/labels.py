@@ -16,7 +16,7 @@ SEGMENT_CLASSES = {value: f"segment {name}" for value, name in enumerate(_SEGMEN
 
 
 def ct_classes_in(values: Array) -> dict[int, str]:
-    """What a CT mask's non-zero `values` mean. A lone 1 is the aorta in some sets and a coronary in others."""
+    """What a CT mask's `values` mean. A lone 1 is the aorta in some data sets and a coronary in others."""
     return dict(CT_CLASSES) if values.max(initial=0) == CORONARY else {}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import gaussian_filter1d
 
 from napari_vesselseg.scan.geometry import Array
 
@@ -19,6 +20,16 @@ def resampled(tube: Array, step: float) -> Array:
     along = distance_along(tube[:, :-1])
     at = np.linspace(0, along[-1], int(along[-1] / step) + 2)
     return np.column_stack([np.interp(at, along, column) for column in tube.T])
+
+
+def smoothed(rows: Array, sigma: float, *, keep_ends: bool = True) -> Array:
+    """A Gaussian along the rows. With `keep_ends`, the first and last stay where they are."""
+    margin = int(3 * sigma) + 1
+    padded = np.pad(
+        rows.astype(float), ((margin, margin), (0, 0)), "reflect", reflect_type="odd" if keep_ends else "even"
+    )
+    result: Array = gaussian_filter1d(padded, sigma, axis=0, truncate=3)[margin:-margin]
+    return result
 
 
 def half_chords(shape: tuple[int, ...], spacing: ArrayLike, tubes: Iterable[Array]) -> Array:

@@ -42,7 +42,7 @@ def simulate_cine(seed: int = 0, frames: int = 12) -> tuple[Scan, Segmentation]:
 
 def coronary_tree(random: np.random.Generator) -> list[Array]:
     """The left main, its two arteries and their branches, with one stenosis of 60%."""
-    tubes = [curve([_OSTIUM, _ANTERIOR[0]], [2.2, 2.1])]
+    tubes = [curve(np.array([_OSTIUM, _ANTERIOR[0]]), [2.2, 2.1])]
     for course, radius, sides in ((_ANTERIOR, 1.9, (1, -1, 1, 1)), (_CIRCUMFLEX, 1.7, (-1, -1, -1))):
         waypoints = np.array(course, float)
         waypoints[1:] += random.normal(0, 2.5, waypoints[1:].shape)

@@ -3,7 +3,6 @@
 import os
 import queue
 import signal
-import sys
 import threading
 from pathlib import Path
 from typing import IO
@@ -15,12 +14,14 @@ from napari_vesselseg.scan import Geometry, Scan
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to act on
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library that prints must not corrupt the replies
+    # The pipes move off the standard streams, which libraries print to and, on Windows, probe as they load.
+    inbox, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     from napari_vesselseg.inference.worker import engine
 
     requests: queue.SimpleQueue[Message] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
+    threading.Thread(target=_listen, args=(inbox, requests), daemon=True).start()
 
     def answer(request: Message) -> Message:
         model, device = Path(request["model"]), request["device"]

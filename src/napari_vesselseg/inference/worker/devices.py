@@ -24,7 +24,7 @@ class Backend:
 
 @cache
 def choose_backend(wanted: str, ndim: int) -> Backend:
-    """The first of CUDA, MPS and CPU that runs a small `ndim`-dimensional network, in its faster precision."""
+    """The first of CUDA, MPS and CPU that runs a small network of `ndim`, in its faster precision."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", wanted):
         raise VesselsegError(wanted, "it is not a device", "use auto, cpu, cuda, cuda:N or mps")
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}

@@ -1,0 +1,69 @@
+"""The chance that a centreline point is wrong, judged from the model's probabilities alone.
+
+Two logistic regressions, fitted on ICA train by `benchmarks/fit_suspicion.py`. A line is suspect when the
+model was unsure of it and of its surroundings, and when it belongs to a small piece.
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import expit, logit
+
+from napari_vesselseg.analysis.thinning import thin
+from napari_vesselseg.analysis.uncertainty import above
+from napari_vesselseg.analysis.vessels import Vessels
+from napari_vesselseg.analysis.voxels import Voxels, nearest, neighbour_offsets
+from napari_vesselseg.scan import Array
+
+_INVENTED = (-0.09, -0.76, 0.34, -0.18, -0.29)
+_MISSED = (0.01, 0.57, -0.27, 0.16, 0.1)
+
+_FAINT = 0.02
+_RINGS_VOXELS = (4, 12)
+_AORTIC_WALL_MM = 3
+
+
+def evidence(points: Array, mask: Vessels, probability: Array) -> Array:
+    """For each point: 1, the logit there and on two rings round it, and the nearest piece's log share."""
+    offsets = neighbour_offsets(points.shape[1])
+    offsets = offsets[offsets.any(1)]
+    ring = offsets / np.linalg.norm(offsets, axis=1, keepdims=True) * mask.voxel
+    if points.shape[1] == 2:
+        ring *= max(mask.geometry.shape) / 512
+
+    def logits(steps: Array) -> Array:
+        values = probability[tuple(np.moveaxis(mask.indices_of(points[:, None] + steps), -1, 0))]
+        mean: Array = logit(values.astype(float).clip(1e-4, 0.999)).mean(1)
+        return mean
+
+    line = mask.centreline
+    sizes = np.bincount(line.pieces, line.radii ** (line.ndim - 1))
+    shares = (
+        (sizes / sizes.max())[line.pieces[nearest(line.points, points)[1]]]
+        if len(sizes)
+        else np.ones(len(points))
+    )
+    around = [logits(ring * radius) for radius in _RINGS_VOXELS]
+    return np.column_stack([np.ones(len(points)), logits(0 * ring[:1]), *around, np.log(shares)])
+
+
+def faint_lines(mask: Vessels, probability: Array) -> Voxels:
+    """Lines that the model half saw, away from the mask's own edge."""
+    faint = Voxels.of(above(probability, _FAINT), mask.geometry.spacing)
+    if len(mask.aorta):
+        faint = faint[~mask.aorta.holds(faint)]
+        wall = KDTree(mask.aorta.surface.points, balanced_tree=False)
+        faint = faint[np.isinf(wall.query(faint.points, distance_upper_bound=_AORTIC_WALL_MM)[0])]
+    lines = thin(faint)
+    lines = lines[~mask.all.holds(lines)]
+    return lines[nearest(mask.arteries.surface.points, lines.points)[0] > 1.5 * mask.voxel]
+
+
+def chance_invented(mask: Vessels, probability: Array) -> Array:
+    """For each point of the mask's centreline."""
+    chance: Array = expit(evidence(mask.centreline.points, mask, probability) @ _INVENTED)
+    return chance
+
+
+def chance_missed(faint: Voxels, mask: Vessels, probability: Array) -> Array:
+    chance: Array = expit(evidence(faint.points, mask, probability) @ _MISSED)
+    return chance
