@@ -6,18 +6,38 @@ from typing import TYPE_CHECKING
 from napari_vesselseg.errors import VesselsegError
 
 if TYPE_CHECKING:
+    from napari_vesselseg.analysis.evaluation import evaluate
+    from napari_vesselseg.analysis.vessels import centreline
+    from napari_vesselseg.editing.api import add_vessel, remove_branch
     from napari_vesselseg.inference.segment import segment
     from napari_vesselseg.io.load import load
     from napari_vesselseg.io.masks import load_mask, save_mask
     from napari_vesselseg.scan import Geometry, Scan, Segmentation
 
-__all__ = ["Geometry", "Scan", "Segmentation", "VesselsegError", "load", "load_mask", "save_mask", "segment"]
+__all__ = [
+    "Geometry",
+    "Scan",
+    "Segmentation",
+    "VesselsegError",
+    "add_vessel",
+    "centreline",
+    "evaluate",
+    "load",
+    "load_mask",
+    "remove_branch",
+    "save_mask",
+    "segment",
+]
 
 # Imported on first use, so that `vesselseg --help` pays for none of the imaging libraries.
 _HOMES = {
     "Geometry": "scan",
     "Scan": "scan",
     "Segmentation": "scan",
+    "add_vessel": "editing.api",
+    "centreline": "analysis.vessels",
+    "evaluate": "analysis.evaluation",
+    "remove_branch": "editing.api",
     "load": "io.load",
     "load_mask": "io.masks",
     "save_mask": "io.masks",
