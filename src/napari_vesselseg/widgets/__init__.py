@@ -1,0 +1,1 @@
+"""The panel, and the only code that imports napari, Qt or magicgui."""

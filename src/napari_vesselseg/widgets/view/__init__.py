@@ -1,0 +1,1 @@
+"""What the viewer shows: layers, side views and meshes, kept in step with the session."""

@@ -1,0 +1,115 @@
+"""The one place that turns a scan's geometry into layer settings.
+
+A volume is shown in the axial LPS order closest to its own, through views, and without any oblique
+rotation: napari would not slice that. The true geometry is kept for saving.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from napari.utils.colormaps import DirectLabelColormap
+from numpy.typing import ArrayLike
+
+from napari_vesselseg.scan import Array, Geometry, Kind, Scan
+from napari_vesselseg.widgets.view.palette import ANY_VESSEL, class_colours
+
+METADATA_KEY = "vesselseg"
+
+WINDOWS = {
+    "Coronary": (-200, 800),
+    "Soft tissue": (-160, 240),
+    "Calcium and stents": (-300, 1500),
+    "Lung": (-1350, 150),
+}
+"""In Hounsfield units."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    kind: Kind
+    geometry: Geometry
+    order: tuple[int, ...]
+    flips: tuple[int, ...]
+
+    @classmethod
+    def of(cls, kind: Kind, geometry: Geometry) -> "Layout":
+        order, flips = geometry.upright() if kind == "volume" else (tuple(range(2 + (kind == "cine"))), ())
+        return cls(kind, geometry, order, flips)
+
+    def view(self, array: Array) -> Array:
+        return np.flip(array.transpose(self.order), self.flips)
+
+    def stored(self, shown: Array) -> Array:
+        """The inverse of `view`."""
+        return np.flip(shown, self.flips).transpose(np.argsort(self.order))
+
+    @property
+    def scale(self) -> Array:
+        scale: Array = np.append([1] * (self.kind == "cine"), self.geometry.spacing)[list(self.order)]
+        return scale
+
+    def _flipped(self, shown: Array) -> Array:
+        for axis in self.flips:
+            shown[..., axis] = self.geometry.shape[self.order[axis]] - 1 - shown[..., axis]
+        return shown
+
+    def shown(self, indices: ArrayLike, frame: int = 0) -> Array:
+        """Indices into a frame or the volume, as a layer's data coordinates."""
+        indices = np.array(indices, float)
+        return (
+            np.insert(indices, 0, frame, -1)
+            if self.kind == "cine"
+            else self._flipped(indices[..., self.order])
+        )
+
+    def index_at(self, position: ArrayLike) -> Array:
+        """A position in the viewer, as an index into the frame or the volume."""
+        shown = np.asarray(position, float)[-len(self.order) :] / self.scale
+        return shown[1:] if self.kind == "cine" else self._flipped(shown)[np.argsort(self.order)]
+
+    @property
+    def is_mirrored(self) -> bool:
+        """Whether showing a mesh turns its triangles inside out."""
+        return bool(np.linalg.det(np.eye(3)[list(self.order)]) * (-1) ** len(self.flips) < 0)
+
+    def settings(self, name: str) -> dict[str, Any]:
+        unit = "mm" if self.geometry.spacing_mm else "pixel"
+        axes = {
+            "frame": ("row", "column"),
+            "cine": ("frame", "row", "column"),
+            "volume": ("up", "back", "left"),
+        }
+        units = ("pixel",) * (self.kind == "cine") + (unit,) * self.geometry.ndim
+        return {"name": name, "scale": tuple(self.scale), "units": units, "axis_labels": axes[self.kind]}
+
+    def label_settings(self, name: str, colours: dict[int, str] | None = None) -> dict[str, Any]:
+        known = (
+            class_colours(self.kind) if colours is None else {int(value): c for value, c in colours.items()}
+        )
+        colormap = DirectLabelColormap(color_dict={None: ANY_VESSEL, 0: "transparent"} | known)
+        return {**self.settings(name), "colormap": colormap, "opacity": 1.0}
+
+
+def fitting_window(scan: Scan) -> tuple[float, float]:
+    """The coronary window for a CT in HU, and else the range of all but the most extreme exposed pixels."""
+    if scan.kind == "volume":
+        sample = scan.pixels[::4, ::8, ::8]
+        if sample.max() > 255:
+            return WINDOWS["Coronary"]
+    else:
+        frames = scan.pixels.reshape(-1, *scan.geometry.shape)
+        sample = frames[:: max(len(frames) // 8, 1), ::3, ::3]
+        sample = sample if scan.exposed is None else sample[:, scan.exposed[::3, ::3]]
+    low, high = np.percentile(sample, (0.2, 99.8)).tolist()
+    return low, high if high > low else low + 1
+
+
+def scan_layer_data(scan: Scan) -> tuple[Array, dict[str, Any], str]:
+    layout = Layout.of(scan.kind, scan.geometry)
+    settings = {
+        "contrast_limits": fitting_window(scan),
+        "interpolation2d": "linear",
+        "metadata": {METADATA_KEY: scan},
+    }
+    return layout.view(scan.pixels), layout.settings(scan.name) | settings, "image"

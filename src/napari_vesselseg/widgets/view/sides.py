@@ -1,0 +1,75 @@
+"""Coronal and sagittal views of a CT, linked to the main, axial one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from napari.components import ViewerModel
+from napari.qt import QtViewer
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QSplitter
+
+from napari_vesselseg.widgets.view.pane import Pane
+
+AXIAL_LETTERS = "ALPR"
+_VIEWS = {"Coronal": ((1, 0, 2), "HLFR"), "Sagittal": ((2, 0, 1), "HPFA")}
+
+
+class SideViews:
+    """Made when the first CT opens, since each costs a canvas."""
+
+    def __init__(self, main: Any, prepare: Callable[[ViewerModel], None]) -> None:
+        self._main = main
+        self.panes = [Pane(ViewerModel(title=title)) for title in _VIEWS]
+        self._splitter = QSplitter(Qt.Orientation.Horizontal)
+        self._splitter.setMinimumHeight(270)
+        self.canvases = [QtViewer(pane.viewer) for pane in self.panes]
+        self._linked = False
+        for pane, canvas, (_, letters) in zip(self.panes, self.canvases, _VIEWS.values(), strict=True):
+            self._splitter.addWidget(canvas)
+            pane.viewer.scene.camera.orientation2d = ("up", "right")
+            pane.viewer.dims.events.point.connect(self._follow)
+            pane.set_letters(letters)
+            prepare(pane.viewer)
+        main.dims.events.point.connect(self._follow)
+        self._dock = main.window.add_dock_widget(self._splitter, name="Coronal and sagittal", area="bottom")
+        self._dock.parent().setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+
+    @property
+    def is_docked(self) -> bool:
+        return bool(self._dock.isVisible())
+
+    def unlink(self) -> None:
+        self._linked = False
+
+    def put_away(self) -> None:
+        self._dock.setVisible(False)
+
+    def show(self) -> None:
+        """Call once the panes hold the volume."""
+        self._dock.setVisible(True)
+        if self._linked:
+            return
+        for pane, (order, _) in zip(self.panes, _VIEWS.values(), strict=True):
+            pane.viewer.dims.order = order
+            pane.viewer.dims.point = self._main.dims.point[-3:]
+            pane.viewer.cursor.position = pane.viewer.dims.point
+            pane.viewer.scene.overlays["crosshair"].visible = True
+            pane.viewer.fit_to_view()
+        self._main.cursor.position = self._main.dims.point
+        self._linked = True
+
+    def _follow(self, event: Any) -> None:
+        if self._linked and event.source.ndim >= 3:
+            self._linked = False
+            for viewer in (self._main, *(pane.viewer for pane in self.panes)):
+                viewer.dims.set_point(range(-3, 0), event.source.point[-3:])
+                viewer.cursor.position = viewer.dims.point  # where napari draws its crosshair
+            self._linked = True
+
+    def close(self) -> None:
+        self.unlink()
+        self._main.dims.events.point.disconnect(self._follow)
+        for pane, canvas in zip(self.panes, self.canvases, strict=True):
+            pane.viewer.layers.clear()
+            canvas.close()
+        self._main.window.remove_dock_widget(self._dock)

@@ -1,0 +1,286 @@
+"""Keeps the viewer in step with the session."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from napari.layers import Image, Labels
+from qtpy.QtCore import QTimer
+
+from napari_vesselseg.analysis.places import Place, reach_of
+from napari_vesselseg.review.document import Document
+from napari_vesselseg.scan import Array
+from napari_vesselseg.scan.labels import CORONARY, VESSEL
+from napari_vesselseg.widgets.inspector import Inspector
+from napari_vesselseg.widgets.session import Session
+from napari_vesselseg.widgets.view import overlays, palette, surfaces
+from napari_vesselseg.widgets.view.layout import METADATA_KEY, Layout, scan_layer_data
+from napari_vesselseg.widgets.view.overlays import Painting, SparseLabels
+from napari_vesselseg.widgets.view.pane import Pane
+from napari_vesselseg.widgets.view.sides import AXIAL_LETTERS, SideViews
+
+_SETTLE_MS = 300
+
+
+class _Scene:
+    """What is on show for one case."""
+
+    def __init__(self, document: Document) -> None:
+        scan = document.scan
+        self.document, self.layout = document, Layout.of(scan.kind, scan.geometry)
+        self.mask = document.mask.copy()
+        """The layers' own copy, so that what napari's tools paint can be told from the document."""
+        colours = {"errors": palette.ERRORS, "uncertainty": palette.UNCERTAINTY, "preview": palette.PREVIEW}
+        self.labels = {
+            name: SparseLabels(name, table, self.layout, scan.shape) for name, table in colours.items()
+        }
+
+
+class Stage:
+    def __init__(self, viewer: Any, session: Session, inspector: Inspector) -> None:
+        self.viewer, self._session, self._inspector = viewer, session, inspector
+        self.main = Pane(viewer)
+        self.sides: SideViews | None = None
+        self.prepare_viewer: Callable[[Any], None] = lambda _: None
+        """Called with each side viewer as it is made."""
+        self._stand_in: Image | None = None
+        self._scene: _Scene | None = None
+        self._painted = QTimer()
+        self._painted.setSingleShot(True)
+        self._painted.timeout.connect(self.take_paint)
+        session.case_changed.connect(self._open_case)
+        session.mask_changed.connect(self._copy_mask)
+        session.settling.connect(self.take_paint)
+        inspector.changed.connect(self._draw)
+        viewer.dims.events.point.connect(self._frame_moved)
+        viewer.dims.events.ndisplay.connect(self._ndisplay_changed, position="first")
+
+    @property
+    def layout(self) -> Layout | None:
+        return self._scene.layout if self._scene else None
+
+    @property
+    def panes(self) -> list[Pane]:
+        is_volume = self._scene is not None and self._scene.layout.kind == "volume"
+        return [self.main, *(self.sides.panes if self.sides and is_volume else [])]
+
+    def make_way_for(self, layer: Image) -> None:
+        """A reader's layer stands in until its scan opens as a case. Two scans' units must not mix."""
+        self._stand_in = layer
+        if self.sides:
+            self.sides.unlink()
+        self._session.jobs.post(self.main.remove)
+
+    def _open_case(self) -> None:
+        """Layers are never reused: napari would keep their undo history, and replay it in the next case."""
+        panes, self._scene = self.panes, None
+        if self.sides:
+            self.sides.unlink()
+        self.viewer.dims.ndisplay = 2
+        for pane in panes:
+            pane.remove()
+        if self._stand_in is not None and self._stand_in in self.viewer.layers:
+            self.viewer.layers.remove(self._stand_in)
+        self._stand_in = None
+        if (document := self._session.document) is None:
+            return
+        scan, frame = document.scan, self._session.frame
+        scene = _Scene(document)
+        self._draw_slices(self.main, scene)
+        self._scene = scene  # only now: adding the first layer moves the frame slider
+        self.viewer.dims.order = tuple(range(self.viewer.dims.ndim))
+        self.viewer.scene.camera.orientation2d = ("down", "right")
+        self.viewer.canvas.overlays["scale_bar"].visible = scan.spacing_mm is not None
+        self.viewer.scene.overlays["crosshair"].visible = scan.kind == "volume"
+        self.main.set_letters(AXIAL_LETTERS if scan.geometry.origin_mm is not None else "")
+        self._move_to(np.array(scan.geometry.shape) // 2, frame)
+        self.viewer.fit_to_view()
+        if scan.kind == "volume":
+            QTimer.singleShot(0, lambda: self._open_sides(scene))
+        elif self.sides:
+            self.sides.put_away()
+
+    def _open_sides(self, scene: _Scene) -> None:
+        if scene is self._scene:
+            is_first = self.sides is None or not self.sides.is_docked
+            self.sides = self.sides or SideViews(self.viewer, self.prepare_viewer)
+            self._draw()
+            self.sides.show()
+            if is_first:  # the canvases have their sizes only once the dock is laid out
+                QTimer.singleShot(50, lambda: self.fit() if scene is self._scene else None)
+
+    def fit(self) -> None:
+        for pane in self.panes:
+            pane.viewer.fit_to_view()
+
+    def _draw(self) -> None:
+        if (scene := self._scene) is None or scene.document is not self._session.document:
+            return
+        look, found = self._inspector.look, self._inspector.inspection
+        if not look.in_3d and self.viewer.dims.ndisplay == 3:
+            self.main.remove(*surfaces.ROLES)
+            self.viewer.dims.ndisplay = 2
+        for pane in self.panes:
+            self._draw_slices(pane, scene)
+            overlays.show_centreline(pane, scene.layout, found if look.centreline else None)
+        flat = self.panes[look.in_3d :]
+        scene.labels["errors"].show(flat, overlays.errors_of(found) if look.overlay == "errors" else None)
+        scene.labels["uncertainty"].show(
+            flat, overlays.uncertainty_of(found) if look.overlay == "uncertainty" else None
+        )
+        if look.in_3d:
+            self._draw_3d(scene)
+
+    def _draw_slices(self, pane: Pane, scene: _Scene) -> None:
+        look = self._inspector.look
+        visible = not (look.in_3d and pane is self.main)
+        pane.show("scan", lambda: self._scan_layer(scene), visible=visible)
+        mask = pane.show("mask", lambda: self._mask_layer(scene), visible=visible and look.mask != "hidden")
+        contour, opacity = (1, 1.0) if look.mask == "outline" else (0, 0.45)
+        if mask is not None and mask.contour != contour:
+            mask.contour, mask.opacity = contour, opacity
+
+    def _scan_layer(self, scene: _Scene) -> Image:
+        data, settings, _ = scan_layer_data(scene.document.scan)
+        layer = Image(data, **settings)
+        if (leader := self.main.get("scan")) is not None:
+            layer.contrast_limits = leader.contrast_limits
+        layer.events.contrast_limits.connect(self._share_window)
+        return layer
+
+    def _mask_layer(self, scene: _Scene) -> Labels:
+        settings = scene.layout.label_settings("vessels") | {
+            "opacity": 0.45,
+            "metadata": {METADATA_KEY: scene.document.scan},
+        }
+        layer = Labels(scene.layout.view(scene.mask), **settings)
+        layer.selected_label = CORONARY if scene.layout.kind == "volume" else VESSEL
+        for event in (layer.events.paint, layer.events.set_data):  # napari's undo emits only the second
+            event.connect(self._may_be_painted)
+        return layer
+
+    def _draw_3d(self, scene: _Scene) -> None:
+        self._hide_volumes()
+        if meshes := self._inspector.meshes:
+            surfaces.show_meshes(self.main, scene.layout, *meshes)
+        if self.viewer.dims.ndisplay == 2:
+            self.viewer.dims.ndisplay = 3
+
+    def _hide_volumes(self) -> None:
+        for role in ("scan", "mask", "errors", "uncertainty", "preview"):
+            if (layer := self.main.get(role)) is not None:
+                layer.visible = False
+
+    def _ndisplay_changed(self) -> None:
+        """Also from napari's own button, and then before it renders the volumes."""
+        scene, in_3d = self._scene, self.viewer.dims.ndisplay == 3
+        if scene is None or scene.layout.kind != "volume":
+            return
+        self.main.set_letters("" if in_3d or scene.layout.geometry.origin_mm is None else AXIAL_LETTERS)
+        self.viewer.scene.overlays["crosshair"].visible = not in_3d
+        if in_3d:
+            self._hide_volumes()
+
+        def afterwards() -> None:
+            if scene is self._scene and in_3d == (self.viewer.dims.ndisplay == 3):
+                self._inspector.set_look(replace(self._inspector.look, in_3d=in_3d))
+                if in_3d:
+                    surfaces.face_the_patient(self.viewer)
+                else:
+                    self.main.remove(*surfaces.ROLES)
+                    self.viewer.fit_to_view()
+
+        QTimer.singleShot(0, afterwards)
+
+    def set_window(self, limits: tuple[float, float]) -> None:
+        for pane in self.panes:
+            if (layer := pane.get("scan")) is not None and tuple(layer.contrast_limits) != tuple(limits):
+                layer.contrast_limits = limits
+
+    def _share_window(self, event: Any) -> None:
+        self.set_window(event.source.contrast_limits)
+
+    def _copy_mask(self) -> None:
+        if scene := self._scene:
+            np.copyto(scene.mask, scene.document.mask)
+            for pane in self.panes:
+                self._draw_slices(pane, scene)
+                if (layer := pane.get("mask")) is not None:
+                    layer.refresh(thumbnail=False, extent=False)
+                overlays.show_ring(pane, scene.layout, None, 0)
+
+    def _may_be_painted(self) -> None:
+        if not self._painted.isActive():
+            self._painted.start(_SETTLE_MS)
+
+    def take_paint(self) -> None:
+        """What napari's own tools changed in the layer becomes a step in the document."""
+        self._painted.stop()
+        if (scene := self._scene) is None:
+            return
+        layer = self.main.get("mask")
+        if layer is not None and not np.may_share_memory(layer.data, scene.mask):  # a script set layer.data
+            if layer.data.shape == scene.layout.view(scene.mask).shape:
+                np.copyto(scene.mask, scene.layout.stored(layer.data), "unsafe")
+            layer.data = scene.layout.view(scene.mask)
+        if _differ(scene.mask, scene.document.mask):
+            with self._session.activity.reporting():
+                scene.document.replace_mask(scene.mask.copy())
+            self._copy_mask()
+
+    def show_preview(self, painting: Painting | None) -> None:
+        if self._scene:
+            self._scene.labels["preview"].show(self.panes[self._inspector.look.in_3d :], painting)
+
+    def _frame_moved(self) -> None:
+        if self._scene and self._scene.layout.kind == "cine" and self.main.get("scan") is not None:
+            last = len(self._scene.mask) - 1
+            self._session.set_frame(min(max(round(self.viewer.dims.point[-3]), 0), last))
+
+    def show_frame(self, frame: int) -> None:
+        self.viewer.dims.set_point(-3, frame)
+
+    def _move_to(self, index: Array, frame: int) -> Array:
+        assert self._scene
+        shown = self._scene.layout.shown(index, frame)
+        self.viewer.dims.set_point(range(-len(shown), 0), shown * self._scene.layout.scale)
+        return shown
+
+    def link_views_at(self, index: Array) -> None:
+        self._move_to(np.rint(index), self._session.frame)
+
+    def go_to(self, place: Place) -> None:
+        """Centre every view on a place, close enough to judge it, and ring it."""
+        if (scene := self._scene) is None:
+            return
+        shown, reach = (
+            self._move_to(np.array(place.position), self._session.frame),
+            reach_of(scene.layout.geometry),
+        )
+        for pane in self.panes:
+            dims, camera = pane.viewer.dims, pane.viewer.scene.camera
+            world = np.append(np.zeros(dims.ndim - len(shown)), shown * scene.layout.scale)
+            camera.center = tuple(world[list(dims.displayed)])
+            camera.zoom = max(camera.zoom, min(pane.viewer.canvas.size) / (12 * reach))
+            overlays.show_ring(pane, scene.layout, shown, 2 * reach)
+
+    def close(self, *, clear: bool) -> None:
+        """`clear` takes the layers away too, for when the panel goes and the window stays."""
+        self._painted.stop()
+        self._scene = None
+        self.viewer.dims.events.point.disconnect(self._frame_moved)
+        self.viewer.dims.events.ndisplay.disconnect(self._ndisplay_changed)
+        if self.sides:
+            self.sides.close()
+        if clear:
+            self.main.remove()
+            self.main.set_letters("")
+
+
+def _differ(a: Array, b: Array) -> bool:
+    """Slice by slice, which needs no array as large as the volume."""
+    return any(
+        not np.array_equal(x, y)
+        for x, y in zip(a.reshape(-1, *a.shape[-2:]), b.reshape(-1, *b.shape[-2:]), strict=True)
+    )
