@@ -1,12 +1,16 @@
-"""What the benchmarks share: the real data, the shipped model's results on it, and a timer."""
+"""What the benchmarks share: the real data, the benchmark CT, and a timer."""
 
 import os
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 import napari_vesselseg as vesselseg
+from napari_vesselseg.simulate import simulate_ct
 
 
 def data_folder():
@@ -26,6 +30,18 @@ def asoca_pairs():
     folder = data_folder() / "ct" / "asoca_masks"
     for path in sorted((folder / "reference").iterdir()):
         yield vesselseg.load_mask(folder / "prediction" / f"{path.stem}.nii.gz"), vesselseg.load_mask(path)
+
+
+def benchmark_ct():
+    """A simulated heart and its mask on a usual coronary grid: 512 x 512 x 275 at 0.375 x 0.375 x 0.56 mm."""
+    scan, truth = simulate_ct(1, (0.56, 0.375, 0.375))
+    spare = np.subtract((275, 512, 512), scan.shape)
+    margins, grid = (
+        np.column_stack([spare // 2, spare - spare // 2]),
+        replace(scan.geometry, shape=(275, 512, 512)),
+    )
+    scan = replace(scan, pixels=np.pad(scan.pixels, margins, constant_values=-820), geometry=grid)
+    return scan, replace(truth, mask=np.pad(truth.mask, margins), geometry=grid)
 
 
 def timed(work, *arguments, repeats=1):

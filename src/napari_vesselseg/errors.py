@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import PurePath
 
 
 class VesselsegError(Exception):
@@ -13,6 +14,12 @@ class VesselsegError(Exception):
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.cause}; {self.remedy}."
+
+    @property
+    def brief(self) -> str:
+        """With a file's name in place of its path, for where there is little room."""
+        subject = PurePath(self.subject)
+        return str(self).replace(self.subject, subject.name, 1) if subject.is_absolute() else str(self)
 
 
 class ChoiceNeeded(VesselsegError):

@@ -75,6 +75,14 @@ def test_probabilities_point_to_faint_doubtful_and_loose_stretches_until_they_ar
     assert (settled.places, len(settled.uncertain[0])) == ([], 0)
 
 
+def test_a_half_seen_chamber_is_not_a_missed_branch():
+    mask = mask_of(ANISOTROPIC, tube(1.5, (8, 8, 5), (8, 8, 55)))
+    chamber = drawn(ANISOTROPIC, tube(11, (35, 38, 18), (35, 38, 42)))
+    assert (
+        inspect(replace(mask, probability=((mask.mask > 0) + 0.4 * chamber).astype(np.float16))).places == []
+    )
+
+
 def test_comparing_bits_is_comparing_values():
     values = np.linspace(0, 1, 999).astype(np.float16)
     assert all(

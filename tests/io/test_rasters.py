@@ -55,6 +55,25 @@ def test_a_4d_nifti_needs_a_phase(tmp_path):
     assert np.array_equal(scan.pixels, VOLUME + 1)
 
 
+def test_a_sheared_grid_is_refused_not_straightened(tmp_path):
+    affine = np.diag([0.5, 0.6, 2, 1])
+    affine[1, 2] = 0.7
+    for code in (0, 1):
+        image = nibabel.Nifti1Image(VOLUME.T, affine)
+        image.set_qform(affine, code)
+        image.set_sform(affine, 1)
+        image.to_filename(tmp_path / f"{code}.nii")
+    nrrd.write(str(tmp_path / "a.nrrd"), VOLUME.T, {"space": "LPS", "space directions": affine[:3, :3].T})
+    for name in ("0.nii", "1.nii", "a.nrrd"):
+        with pytest.raises(VesselsegError, match="sheared"):
+            load(tmp_path / name)
+
+
+def test_an_nrrd_that_states_no_spacing_is_uncalibrated(tmp_path):
+    nrrd.write(str(tmp_path / "a.nrrd"), VOLUME.T)
+    assert load(tmp_path / "a.nrrd").spacing_mm is None
+
+
 def test_a_one_slice_nifti_with_unit_spacing_is_an_uncalibrated_frame(tmp_path):
     sitk.WriteImage(sitk.GetImageFromArray(GREY[None]), tmp_path / "a.nii.gz")
     scan = load(tmp_path / "a.nii.gz")
@@ -173,6 +192,7 @@ MASKS = {
     "lossy.jpg": BAR * 255,
     "float.tif": BAR.astype(np.float32),
     "white.pgm": BAR * 255,
+    "smoothed.png": np.where(BAR, 255, np.roll(BAR, 1, 0) * 64).astype(np.uint8),
 }
 
 
@@ -187,6 +207,12 @@ def test_a_palette_mask_keeps_its_classes(tmp_path):
     picture.putpalette([0, 0, 0, 255, 0, 0, 0, 255, 0])
     picture.save(tmp_path / "a.png")
     assert np.array_equal(load_mask(tmp_path / "a.png").mask, BAR * 2)
+
+
+def test_classes_spread_over_the_greys_stay_classes(tmp_path):
+    classes = BAR * 128 + np.roll(BAR, 20, 0) * 255
+    Image.fromarray(classes).save(tmp_path / "a.png")
+    assert np.array_equal(load_mask(tmp_path / "a.png").mask, classes)
 
 
 def test_a_scan_is_not_taken_for_a_mask(tmp_path):

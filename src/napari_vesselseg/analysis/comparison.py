@@ -106,9 +106,9 @@ class Comparison:
 def _check_headers(predicted: Segmentation, reference: Segmentation, landed: Array) -> None:
     """Arrays that agree as they are stored, and not where their headers put them, have a wrong header."""
     if predicted.mask.shape == reference.mask.shape:
-        as_stored = np.count_nonzero(predicted.mask[reference.mask != 0])
+        as_stored = int(np.count_nonzero(predicted.mask[reference.mask != 0]))
         within = landed[((landed >= 0) & (landed < predicted.mask.shape)).all(1)]
-        if as_stored > max(2 * np.count_nonzero(predicted.mask[tuple(within.T)]), 0.3 * len(landed)):
+        if as_stored > max(2 * int(np.count_nonzero(predicted.mask[tuple(within.T)])), 0.3 * len(landed)):
             raise contradiction(
                 reference.name, "the two arrays match, but their headers put them in different places"
             )

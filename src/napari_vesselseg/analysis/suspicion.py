@@ -5,7 +5,7 @@ model was unsure of it and of its surroundings, and when it belongs to a small p
 """
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy import ndimage
 from scipy.special import expit, logit
 
 from napari_vesselseg.analysis.thinning import thin
@@ -19,7 +19,7 @@ _MISSED = (0.01, 0.57, -0.27, 0.16, 0.1)
 
 _FAINT = 0.02
 _RINGS_VOXELS = (4, 12)
-_AORTIC_WALL_MM = 3
+_BULK_MM = 5
 
 
 def evidence(points: Array, mask: Vessels, probability: Array) -> Array:
@@ -49,13 +49,18 @@ def evidence(points: Array, mask: Vessels, probability: Array) -> Array:
 def faint_lines(mask: Vessels, probability: Array) -> Voxels:
     """Lines that the model half saw, away from the mask's own edge."""
     faint = Voxels.of(above(probability, _FAINT), mask.geometry.spacing)
-    if len(mask.aorta):
-        faint = faint[~mask.aorta.holds(faint)]
-        wall = KDTree(mask.aorta.surface.points, balanced_tree=False)
-        faint = faint[np.isinf(wall.query(faint.points, distance_upper_bound=_AORTIC_WALL_MM)[0])]
-    lines = thin(faint)
+    lines = thin(_away_from_bulk(faint) if mask.geometry.ndim == 3 else faint)
     lines = lines[~mask.all.holds(lines)]
     return lines[nearest(mask.arteries.surface.points, lines.points)[0] > 1.5 * mask.voxel]
+
+
+def _away_from_bulk(faint: Voxels) -> Voxels:
+    """Without what lies in or next to a filled 5 mm cube: the aorta or a chamber, and no coronary."""
+    cell = np.maximum(np.rint(_BULK_MM / faint.spacing), 3).astype(int)
+    lattice = tuple(np.array(faint.shape) // cell + 1)
+    cells = np.ravel_multi_index(tuple((faint.indices // cell).T), lattice)
+    filled = np.bincount(cells, minlength=int(np.prod(lattice))).reshape(lattice) > 0.95 * cell.prod()
+    return faint[~ndimage.maximum_filter(filled, 3).ravel()[cells]]
 
 
 def chance_invented(mask: Vessels, probability: Array) -> Array:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 from napari_vesselseg.errors import VesselsegError, reading
@@ -168,10 +169,9 @@ def _named_apart(cases: list[Case]) -> list[Case]:
     """Tell clashing names apart by relative path, then by extension, then by number."""
 
     def by_path(case: Case, rivals: list[Case]) -> str:
-        shared = os.path.commonprefix([rival.path.parent.parts for rival in rivals])
-        return (
-            "_".join([*case.path.parent.parts[len(shared) :], case.name]).replace(":", "").replace("\\", "")
-        )
+        levels = zip(*(rival.path.parent.parts for rival in rivals), strict=False)
+        shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+        return "_".join([*case.path.parent.parts[max(shared, 1) :], case.name])
 
     def by_extension(case: Case, _: list[Case]) -> str:
         return case.name + case.path.name.removeprefix(stem_of(case.path)).replace(".", "_")

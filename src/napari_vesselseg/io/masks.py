@@ -11,7 +11,7 @@ from napari_vesselseg.io.formats import PROBABILITIES, RESAMPLED, stem_of, suffi
 from napari_vesselseg.io.load import read_raster
 from napari_vesselseg.io.raster import Raster, is_grey
 from napari_vesselseg.scan import Array, Kind, Scan, Segmentation
-from napari_vesselseg.scan.labels import VESSEL, ct_classes_in
+from napari_vesselseg.scan.labels import SEGMENT_CLASSES, VESSEL, ct_classes_in
 
 _MOST_CLASSES = 32
 
@@ -42,13 +42,22 @@ def as_labels(path: object, values: Array, *, lossy: bool = False) -> Array:
     if values.dtype.kind == "f" and not (np.abs(values - np.rint(values)) < 1e-3).all():
         raise VesselsegError(path, "it holds fractions, so it is not a mask", "threshold it first")
     if lossy:
-        return _two_tone(path, values, VESSEL)
+        return _two_tone(path, values, max(float(high), 1))
     if low >= 0 and high <= _MOST_CLASSES:
         return (np.rint(values) if values.dtype.kind == "f" else values).astype(np.uint8, copy=False)
     present = np.unique(values[values != 0])
-    if low >= 0 and high <= VESSEL and len(present) <= _MOST_CLASSES:
+    if low >= 0 and high <= VESSEL and len(present) <= _MOST_CLASSES and not _is_smeared(values, high):
         return values.astype(np.uint8, copy=False)
     return _two_tone(path, values, float(high))
+
+
+def _is_smeared(values: Array, white: float) -> bool:
+    """Whether the greys only line the edges. A class fills areas, where pixels equal their neighbours."""
+    greys = (values > len(SEGMENT_CLASSES)) & (values < white)
+    if not greys.any():
+        return False
+    solid = greys & np.all([values == np.roll(values, 1, axis) for axis in (-1, -2)], 0)
+    return bool(solid.sum() < 0.2 * greys.sum())
 
 
 def _two_tone(path: object, values: Array, white: float) -> Array:

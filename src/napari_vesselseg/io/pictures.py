@@ -9,7 +9,7 @@ from PIL import Image
 
 from napari_vesselseg.errors import VesselsegError, damaged, reading
 from napari_vesselseg.io.formats import check_size
-from napari_vesselseg.io.raster import Raster
+from napari_vesselseg.io.raster import Raster, is_grey
 from napari_vesselseg.scan import Array, Geometry, Kind
 
 _MILLIMETRES = {"m": 1e3, "cm": 10.0, "mm": 1.0, "µm": 1e-3, "um": 1e-3, "micron": 1e-3, "nm": 1e-6}
@@ -44,6 +44,8 @@ def read_tiff(path: Path, *, indices: bool = False) -> Raster:
             values = (2**page.bitspersample - 1) - values
         elif page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None and not indices:
             values, axes = (page.colormap.T >> 8).astype(np.uint8)[values], axes + "S"
+        elif tiff.is_shaped and axes == "SYX" and not is_grey(np.moveaxis(values, 0, -1)[..., :3]):
+            axes = "QYX"  # tifffile labels any stack of three or four as colour
         steps = _ome_steps(tiff) if tiff.is_ome else _imagej_steps(tiff)
         source = "OME-TIFF header" if tiff.is_ome else "ImageJ header"
 

@@ -53,10 +53,24 @@ def read_volume(path: Path, series: str | None = None) -> Raster:
         return Raster(values, "frame", grid, colour)
     if len(shape) != 3 or rank < 3:
         raise VesselsegError(path, f"it has the shape {shape}", "save one run or one volume to a file")
-    axes = np.reshape(image.GetDirection(), (rank, rank))[:3, :3].T[::-1]
-    return Raster(
-        values, "volume", Geometry.placed(shape, spacing, image.GetOrigin()[:3], axes, "file header"), colour
-    )
+    return Raster(values, "volume", _grid(path, image, shape), colour)
+
+
+def _grid(path: Path, image: sitk.Image, shape: tuple[int, ...]) -> Geometry:
+    rank, spacing = image.GetDimension(), image.GetSpacing()[:3][::-1]
+    if suffix_of(path).endswith((".nrrd", ".nhdr")) and not image.HasMetaDataKey("NRRD_space"):
+        return Geometry(shape) if set(spacing) == {1} else Geometry(shape, spacing, "file header")
+    axes = stated = np.reshape(image.GetDirection(), (rank, rank))[:3, :3].T[::-1]
+    if image.HasMetaDataKey("srow_x") and image.GetMetaData("sform_code") != "0":  # ITK may set it aside
+        stated = np.array([image.GetMetaData(f"srow_{axis}").split()[:3] for axis in "xyz"], float).T
+        stated /= np.linalg.norm(stated, axis=1, keepdims=True) + 1e-12
+    if np.abs(np.triu(stated @ stated.T, 1)).max() > 2e-3:
+        raise _sheared(path)
+    return Geometry.placed(shape, spacing, image.GetOrigin()[:3], axes, "file header")
+
+
+def _sheared(path: Path) -> VesselsegError:
+    return VesselsegError(path, "its grid is sheared", "open the original DICOM series instead")
 
 
 def _read_header(path: Path, reader: sitk.ImageFileReader) -> None:
@@ -65,7 +79,7 @@ def _read_header(path: Path, reader: sitk.ImageFileReader) -> None:
     except RuntimeError as error:
         if "orthonormal" not in str(error):
             raise
-        raise VesselsegError(path, "its grid is sheared", "open the original DICOM series instead") from error
+        raise _sheared(path) from error
 
 
 def _nifti_is_whole(path: Path, reader: sitk.ImageFileReader) -> bool:

@@ -80,7 +80,9 @@ class Record(_Stored):
     def describes(self, scan: Scan) -> bool:
         """Whether this is the scan that was reviewed. Decoders round differently, so near is enough."""
         tolerance = 0.004 * np.ptp(self.fingerprint) + 0.001 * np.abs(self.fingerprint).max()
-        return scan.shape == self.shape and np.allclose(fingerprint(scan), self.fingerprint, 0, tolerance)
+        return (scan.kind, scan.shape) == (self.kind, self.shape) and np.allclose(
+            fingerprint(scan), self.fingerprint, 0, tolerance
+        )
 
 
 def fingerprint(scan: Scan) -> tuple[float, ...]:

@@ -4,6 +4,7 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from napari_vesselseg.io.load import read_raster
 from napari_vesselseg.review.document import Document
 from napari_vesselseg.review.record import RECORD_FILE, Record, Role, fingerprint
 from napari_vesselseg.review.shelf import Shelf
-from napari_vesselseg.scan import Array, Scan, Segmentation
+from napari_vesselseg.scan import Array, Scan
 
 _OWN_FILE = re.compile(r"((mask|marks|prediction|probability)-\d+|\.[0-9a-f]{12})(\.[a-z]+)*")
 _FROM_BYTE = (np.arange(256) / 255).astype(np.float16)
@@ -78,15 +79,11 @@ class StoredCase:
         if "prediction" in arrays and "probability" in arrays:
             probability, likely = np.zeros(scan.shape, np.float16), arrays["probability"] != 0
             probability[likely] = _FROM_BYTE[arrays["probability"][likely]]
-            basis = record.basis
-            document.prediction = Segmentation(
-                arrays["prediction"],
-                scan.kind,
-                scan.geometry,
-                basis.classes,
-                probability,
-                scan.name,
-                basis.model,
+            document.prediction = replace(
+                document.segmentation,
+                mask=arrays["prediction"],
+                probability=probability,
+                model=record.basis.model,
             )
 
     def save(self) -> None:

@@ -1,6 +1,7 @@
 """A worklist: the cases of a folder, with how far each has come."""
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from napari_vesselseg.io.cases import Case, find_cases
 from napari_vesselseg.io.formats import STUDY_FOLDER, stem_of
 from napari_vesselseg.io.load import load_case
 from napari_vesselseg.models.store import home
-from napari_vesselseg.review.record import Record, Status, read_record
+from napari_vesselseg.review.record import Record, Status, fingerprint, read_record
 from napari_vesselseg.review.shelf import Shelf, study_folders
 from napari_vesselseg.review.storage import StoredCase
 from napari_vesselseg.scan import Kind, Scan
@@ -62,9 +63,13 @@ class Entry:
     ) -> StoredCase:
         """Load the scan, unless it is given, and its review. Earlier choices are not asked for again."""
         if self.scan:
-            return StoredCase(self.scan, Shelf((home() / "studies" / "samples" / self.name,)), self.name)
+            version = zlib.crc32(
+                repr(fingerprint(self.scan)).encode()
+            )  # a sample may change between releases
+            shelf = Shelf((home() / "studies" / "samples" / f"{self.name} {version:08x}",))
+            return StoredCase(self.scan, shelf, self.name)
         case, record = self.case, self.record
-        if record:
+        if record and not scan:
             series, kind = series or self.series_of(record), kind or record.kind
         scan = scan or load_case(case, series=series, kind=kind)
         anchors = _anchors(case)

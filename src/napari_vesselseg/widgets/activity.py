@@ -28,8 +28,8 @@ class Activity(QObject):
         self.message, self.is_error = "", False
         self._cancel = threading.Event()
 
-    def say(self, message: object, *, error: bool = False) -> None:
-        self.message, self.is_error = str(message), error
+    def say(self, message: str, *, error: bool = False) -> None:
+        self.message, self.is_error = message, error
         self.changed.emit()
 
     @contextmanager
@@ -40,7 +40,7 @@ class Activity(QObject):
         except Cancelled:
             self.say("Cancelled.")
         except VesselsegError as error:
-            self.say(error, error=True)
+            self.say(error.brief, error=True)
 
     def start(
         self,

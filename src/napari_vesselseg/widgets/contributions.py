@@ -21,7 +21,7 @@ from napari_vesselseg.widgets.view.layout import METADATA_KEY, Layout, scan_laye
 LayerData = tuple[Array, dict[str, Any], str]
 
 OPENED_KEY = "vesselseg_opened"
-"""In a scan layer's metadata: the paths that the user asked for, which may hold more cases."""
+"""In a scan layer's metadata: the paths asked for, which may hold more cases, and the series chosen."""
 
 
 def can_open(path: Path) -> bool:
@@ -58,7 +58,7 @@ def _read(path: str | list[str]) -> list[LayerData]:
         settings = layout.label_settings(scan.name) | {"opacity": 0.5, "metadata": {METADATA_KEY: scan}}
         return [(layout.view(load_mask(case.path, kind=scan.kind).mask), settings, "labels")]
     image = scan_layer_data(scan)
-    image[1]["metadata"][OPENED_KEY] = paths
+    image[1]["metadata"][OPENED_KEY] = paths, choices.get("series")
     return [image]
 
 

@@ -109,7 +109,8 @@ class VesselPanel(QWidget):
         if not isinstance(layer, Image) or (scan := layer.metadata.get(METADATA_KEY)) is None:
             return False
         if scan.sources:
-            self.session.open(layer.metadata.get(OPENED_KEY, scan.sources[:1]), scan)
+            paths, series = layer.metadata.get(OPENED_KEY, (scan.sources[:1], None))
+            self.session.open(paths, scan, series)
         else:
             self.session.open_scan(lambda: scan)
         self.stage.make_way_for(layer)

@@ -59,25 +59,24 @@ class Session(QObject):
         """The document, unless a job is running that may replace it."""
         return None if self.activity.task else self.document
 
-    def open(self, paths: Iterable[Path], scan: Scan | None = None) -> None:
-        """`scan`, when one of the cases has been read already, is the one to show."""
-        self._open_study(lambda: Study.open(paths), scan)
+    def open(self, paths: Iterable[Path], scan: Scan | None = None, series: str | None = None) -> None:
+        """`scan` is the case to show, when it has been read already, and `series` the one chosen for it."""
+        self._open_study(lambda: Study.open(paths), scan, series)
 
     def open_scan(self, make: Callable[[], Scan]) -> None:
         self._open_study(lambda: Study.of_scan(make()))
 
-    def _open_study(self, make: Callable[[], Study], scan: Scan | None = None) -> None:
+    def _open_study(
+        self, make: Callable[[], Study], scan: Scan | None = None, series: str | None = None
+    ) -> None:
         if self.activity.task:
-            self._queued = lambda: self._open_study(make, scan)
+            self._queued = lambda: self._open_study(make, scan, series)
             self.activity.cancel()
             return
 
         def finished(future: Future[Study]) -> None:
             study = future.result()
             if scan and (entry := next((e for e in study.entries if scan.sources[0] in e.case.files), None)):
-                series = next(
-                    (key for key, s in entry.case.series.items() if s.slices[0].path == scan.sources[0]), None
-                )
                 self._go(study, entry, scan=scan, series=series)
             elif len(study.entries) == 1 and not study.entries[0].record and study.entries[0].case.problem:
                 raise study.entries[0].case.problem

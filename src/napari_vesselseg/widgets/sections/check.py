@@ -1,7 +1,7 @@
 """Check: the places most worth a look."""
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QListWidget
+from qtpy.QtWidgets import QListWidget, QSizePolicy
 
 from napari_vesselseg.analysis.places import Place
 from napari_vesselseg.widgets.inspector import Inspector
@@ -20,6 +20,7 @@ class CheckSection(Section):
         self.list.setFixedHeight(76)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.clicked.connect(lambda index: self._go_to(index.row()))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.add_row(self.title, self.next)
         self.column.addWidget(self.list)
         inspector.changed.connect(self._refresh)

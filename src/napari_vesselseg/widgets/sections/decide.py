@@ -147,7 +147,7 @@ class DecideSection(Section):
             else ""
         )
         if autosave.failure:
-            self.state.say(f"NOT SAVED. Your edits are still in this window. {autosave.failure}", ALARM)
+            self.state.say(f"NOT SAVED. Your edits are still in this window. {autosave.failure.brief}", ALARM)
         elif not case.is_saved or case.record.saved is None:
             self.state.say(verdict + ("" if case.is_saved else "Saving..."))
         elif case.on_spare_shelf:

@@ -39,6 +39,8 @@ class FindSection(Section):
         self._form = Container(
             widgets=[self.model, self.target, self.device], layout="horizontal", labels=False
         )
+        for box in (self.model, self.target, self.device):
+            box.min_width = 70
         self._form.margins = (0, 0, 0, 0)
         self._form.changed.connect(self._chosen)
         self.about, self.message = Text(), Text()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from html import escape
 
 from qtpy.QtCore import QObject, Qt
 from qtpy.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
@@ -39,6 +40,7 @@ class Text(QLabel):
 
     def say(self, text: str, style: str = "") -> None:
         self.setText(text)
+        self.setToolTip(f"<p>{escape(text)}</p>")  # a long path may not fit
         self.setVisible(bool(text))
         if style != self.styleSheet():
             self.setStyleSheet(style)

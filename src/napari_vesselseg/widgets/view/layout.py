@@ -68,11 +68,6 @@ class Layout:
         shown = np.asarray(position, float)[-len(self.order) :] / self.scale
         return shown[1:] if self.kind == "cine" else self._flipped(shown)[np.argsort(self.order)]
 
-    @property
-    def is_mirrored(self) -> bool:
-        """Whether showing a mesh turns its triangles inside out."""
-        return bool(np.linalg.det(np.eye(3)[list(self.order)]) * (-1) ** len(self.flips) < 0)
-
     def settings(self, name: str) -> dict[str, Any]:
         unit = "mm" if self.geometry.spacing_mm else "pixel"
         axes = {
@@ -101,7 +96,7 @@ def fitting_window(scan: Scan) -> tuple[float, float]:
         frames = scan.pixels.reshape(-1, *scan.geometry.shape)
         sample = frames[:: max(len(frames) // 8, 1), ::3, ::3]
         sample = sample if scan.exposed is None else sample[:, scan.exposed[::3, ::3]]
-    low, high = np.percentile(sample, (0.2, 99.8)).tolist()
+    low, high = np.percentile(sample, (0.02, 99.8)).tolist()
     return low, high if high > low else low + 1
 
 

@@ -21,7 +21,7 @@ class SideViews:
         self._main = main
         self.panes = [Pane(ViewerModel(title=title)) for title in _VIEWS]
         self._splitter = QSplitter(Qt.Orientation.Horizontal)
-        self._splitter.setMinimumHeight(270)
+        self._splitter.setMinimumHeight(180)
         self.canvases = [QtViewer(pane.viewer) for pane in self.panes]
         self._linked = False
         for pane, canvas, (_, letters) in zip(self.panes, self.canvases, _VIEWS.values(), strict=True):
@@ -31,8 +31,10 @@ class SideViews:
             pane.set_letters(letters)
             prepare(pane.viewer)
         main.dims.events.point.connect(self._follow)
-        self._dock = main.window.add_dock_widget(self._splitter, name="Coronal and sagittal", area="bottom")
+        main.window.add_dock_widget(self._splitter, name="Coronal and sagittal", area="bottom")
+        self._dock: Any = self._splitter.parent()  # napari returns a proxy, which Qt does not accept
         self._dock.parent().setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+        self.put_away()
 
     @property
     def is_docked(self) -> bool:
@@ -46,7 +48,10 @@ class SideViews:
 
     def show(self) -> None:
         """Call once the panes hold the volume."""
-        self._dock.setVisible(True)
+        if not self.is_docked:
+            window = self._dock.parent()
+            self._dock.setVisible(True)
+            window.resizeDocks([self._dock], [round(0.38 * window.height())], Qt.Orientation.Vertical)
         if self._linked:
             return
         for pane, (order, _) in zip(self.panes, _VIEWS.values(), strict=True):

@@ -14,11 +14,12 @@ from napari_vesselseg.scan import Array
 from napari_vesselseg.scan.labels import CORONARY, VESSEL
 from napari_vesselseg.widgets.inspector import Inspector
 from napari_vesselseg.widgets.session import Session
-from napari_vesselseg.widgets.view import overlays, palette, surfaces
+from napari_vesselseg.widgets.view import overlays, palette
 from napari_vesselseg.widgets.view.layout import METADATA_KEY, Layout, scan_layer_data
 from napari_vesselseg.widgets.view.overlays import Painting, SparseLabels
 from napari_vesselseg.widgets.view.pane import Pane
 from napari_vesselseg.widgets.view.sides import AXIAL_LETTERS, SideViews
+from napari_vesselseg.widgets.view.surfaces import Surfaces
 
 _SETTLE_MS = 300
 
@@ -41,6 +42,7 @@ class Stage:
     def __init__(self, viewer: Any, session: Session, inspector: Inspector) -> None:
         self.viewer, self._session, self._inspector = viewer, session, inspector
         self.main = Pane(viewer)
+        self._surfaces = Surfaces(self.main)
         self.sides: SideViews | None = None
         self.prepare_viewer: Callable[[Any], None] = lambda _: None
         """Called with each side viewer as it is made."""
@@ -77,6 +79,7 @@ class Stage:
         panes, self._scene = self.panes, None
         if self.sides:
             self.sides.unlink()
+        self._surfaces.clear()
         self.viewer.dims.ndisplay = 2
         for pane in panes:
             pane.remove()
@@ -119,7 +122,7 @@ class Stage:
             return
         look, found = self._inspector.look, self._inspector.inspection
         if not look.in_3d and self.viewer.dims.ndisplay == 3:
-            self.main.remove(*surfaces.ROLES)
+            self._surfaces.clear()
             self.viewer.dims.ndisplay = 2
         for pane in self.panes:
             self._draw_slices(pane, scene)
@@ -163,7 +166,7 @@ class Stage:
     def _draw_3d(self, scene: _Scene) -> None:
         self._hide_volumes()
         if meshes := self._inspector.meshes:
-            surfaces.show_meshes(self.main, scene.layout, *meshes)
+            self._surfaces.show(scene.layout, meshes)
         if self.viewer.dims.ndisplay == 2:
             self.viewer.dims.ndisplay = 3
 
@@ -186,9 +189,9 @@ class Stage:
             if scene is self._scene and in_3d == (self.viewer.dims.ndisplay == 3):
                 self._inspector.set_look(replace(self._inspector.look, in_3d=in_3d))
                 if in_3d:
-                    surfaces.face_the_patient(self.viewer)
+                    self._surfaces.face_the_patient()
                 else:
-                    self.main.remove(*surfaces.ROLES)
+                    self._surfaces.clear()
                     self.viewer.fit_to_view()
 
         QTimer.singleShot(0, afterwards)
@@ -268,6 +271,7 @@ class Stage:
     def close(self, *, clear: bool) -> None:
         """`clear` takes the layers away too, for when the panel goes and the window stays."""
         self._painted.stop()
+        self._surfaces.close()
         self._scene = None
         self.viewer.dims.events.point.disconnect(self._frame_moved)
         self.viewer.dims.events.ndisplay.disconnect(self._ndisplay_changed)
