@@ -37,7 +37,7 @@ if __name__ == "__main__":
         dice, line = evaluate(ascending(found, truth), truth.mask)["mean"]["dice"], centreline(found)
         rooted = sum(branch.length for branch in line.branches if branch.piece in line.rooted)
         print(f"{found.name}: ascending aorta Dice {dice:.3f}", end="; ")
-        print(f"{line.length:.0f} mm marked as coronary, {rooted:.0f} mm joined to the aorta", flush=True)
+        print(f"{line.length:.0f} mm marked as coronary, {rooted:.0f} mm joined to the aorta")
         pictures.append(views(found.mask))
     found = segment(load(folder / "chest_cta_1.5mm.nii.gz"))
     scores = evaluate(found, folder / "chest_cta_1.5mm_aorta.nii.gz", labels="aorta")["mean"]

@@ -33,10 +33,13 @@ def segment_volume(
 ) -> tuple[Array, Array]:
     """The mask and the probability of any vessel, on the scan's grid."""
     grid = axial_grid(scan.geometry, network.spec.spacing_mm)
-    grid = replace(grid, shape=padded_shape(grid.shape, network.spec.least_tile))
-    # Padding with the scan's own floor keeps a scan that was floored at 0 HU consistent.
+    # Filling with the scan's own floor keeps an oblique scan that was floored at 0 HU consistent.
     signed = scan.pixels if scan.pixels.dtype.kind in "if" else scan.pixels.astype(np.int32)
     hu = resample(signed, scan.geometry, grid, outside=min(float(signed.min()), 0))
+    # Repeating the edge, since an aorta that seems to end there has its rim taken for a coronary.
+    spare = np.subtract(padded_shape(grid.shape, network.spec.least_tile), grid.shape)
+    hu = np.pad(hu, [(0, int(side)) for side in spare], "edge")
+    grid = replace(grid, shape=hu.shape)
     progress(0.05)
     chances = _run_tiles(network, backend, hu, most_voxels, lambda done: progress(0.05 + 0.85 * done))
     del hu
