@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import napari
 import numpy as np
 from common import benchmark_ct, data_folder, timed
-from qtpy.QtCore import QTimer
+from qtpy.QtCore import QEvent, QTimer
 from qtpy.QtWidgets import QApplication
 
 
@@ -26,6 +26,7 @@ def panel_after_napari():
     )
     print(f"panel after napari: {seconds:.2f} s")
     viewer.close()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as an event loop would
 
 
 @contextmanager

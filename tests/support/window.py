@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 from napari.qt import QtViewer
-from qtpy.QtCore import QPoint, Qt
+from qtpy.QtCore import QEvent, QPoint, Qt
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QOpenGLWidget
 
@@ -33,6 +33,7 @@ class User:
         while not condition():
             assert time.monotonic() < deadline, f"timed out; the panel says: {self.session.activity.message}"
             QApplication.processEvents()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             time.sleep(0.002)
 
     def pause(self, seconds):
@@ -126,4 +127,4 @@ class User:
 
     def close(self):
         self.viewer.close()
-        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as an event loop would

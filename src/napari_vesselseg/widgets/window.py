@@ -30,14 +30,14 @@ class WindowHooks(QObject):
         may_close: Callable[[], bool],
         closed: Callable[[], object],
     ) -> None:
-        super().__init__()
+        super().__init__(window)
         self._window, self._dropped, self._may_close, self._closed = window, dropped, may_close, closed
         self._closing = False
         self._shortcuts = [QShortcut(QKeySequence(key), window) for key in keys]
         for shortcut, action in zip(self._shortcuts, keys.values(), strict=True):
             shortcut.setAutoRepeat(False)
             shortcut.activated.connect(action)
-        self._watched = [
+        watched = [
             window,
             *(
                 child
@@ -45,10 +45,12 @@ class WindowHooks(QObject):
                 if child.acceptDrops() and not child.inherits("QLineEdit")
             ),
         ]
-        for widget in self._watched:
+        for widget in watched:
             widget.installEventFilter(self)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if not vars(self):  # removed, or collected by Python while Qt takes the window down
+            return False
         if isinstance(event, QDropEvent) and (mime := event.mimeData()):  # and its subclasses for dragging
             paths = [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]
             if paths and all(map(can_open, paths)):
@@ -62,15 +64,14 @@ class WindowHooks(QObject):
                 event.ignore()
                 return True
         elif event and watched is self._window and event.type() == QEvent.Type.Hide:
-            if self._closing and not event.spontaneous():  # only now, since napari may ask too
+            closing, self._closing = self._closing, False
+            if closing and not event.spontaneous():  # only now, since napari may ask too
                 self._closed()
-            self._closing = False
         return False
 
     def remove(self) -> None:
-        self._window.removeEventFilter(self)
-        self._dropped = lambda _: None
+        """Let go of the window and the panel now. Doing so as Qt deletes this would delete it twice."""
         for shortcut in self._shortcuts:
             shortcut.setEnabled(False)
-            shortcut.deleteLater()
-        self.deleteLater()
+            shortcut.activated.disconnect()
+        vars(self).clear()
