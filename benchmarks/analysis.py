@@ -29,8 +29,7 @@ def monais(predicted, reference):
 
 
 def overlays(mask, reference):
-    """Centreline, uncertainty, error map and places, with and without the reference, and meshes in CT."""
-    inspect(mask)
+    """Centreline, uncertainty, error map and places, and in CT the meshes."""
     found = inspect(mask, reference=reference)
     if mask.kind == "volume":
         vessel_mesh(found.vessels, found.errors), missed_mesh(found.errors)
@@ -74,6 +73,7 @@ if __name__ == "__main__":
 
     frames = [(scan, segment(scan), truth) for scan, truth in labelled("ica/val", 30)]
     print("Overlays, ICA frame:", summary([timed(overlays, found, truth)[0] for _, found, truth in frames]))
+    print("  with no reference:", summary([timed(overlays, found, None)[0] for _, found, _ in frames]))
     rows = [tools(scan, found) for scan, found, _ in frames]
     for tool in rows[0]:
         print(f"  {tool}: {summary([row[tool] for row in rows])}")

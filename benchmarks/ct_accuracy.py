@@ -46,6 +46,4 @@ if __name__ == "__main__":
         Image.fromarray(np.hstack([*pictures, views(found.mask)])).save(sys.argv[1])
     scan, truth = simulate_ct()
     scores = evaluate(segment(scan), truth)["mean"]
-    print(
-        f"CT sample (simulated): aorta Dice {scores['dice_aorta']:.3f}, coronary {scores['dice_coronary']:.3f}"
-    )
+    print(f"CT sample: aorta Dice {scores['dice_aorta']:.3f}, coronary {scores['dice_coronary']:.3f}")

@@ -107,7 +107,9 @@ def main(folder):
         user.press(user.panel.showing.in_3d)
     camera, turns = user.viewer.scene.camera, 30
     seconds, _ = timed(
-        lambda: [(camera.update({"angles": (n, 20, 90)}), user.canvas().repaint()) for n in range(turns)]
+        lambda: [
+            (camera.update({"angles": (n, 20, 90)}), user.canvas().grabFramebuffer()) for n in range(turns)
+        ]
     )
     print(f"benchmark CT, turning in 3D: {turns / seconds:.0f} frames a second")
     user.close()

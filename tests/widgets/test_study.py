@@ -8,6 +8,7 @@ import tifffile
 from PIL import Image
 from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
+from support.dicom import write_xray
 from support.window import User
 
 from napari_vesselseg.review.study import Study
@@ -98,6 +99,22 @@ def test_a_click_just_before_approve_is_part_of_what_is_approved(user, folder):
     user.settle()
     assert not first.mask.any()
     assert Study.open([folder]).entries[0].status == "approved"
+
+
+def test_naparis_undo_cannot_reach_the_next_case_nor_its_layers_keep_the_last_grid(user, folder):
+    write_xray(
+        folder / "b.dcm", np.full((64, 80), 900, np.uint16), PixelSpacing=[2, 3], ImagerPixelSpacing=[4, 6]
+    )
+    user.open(folder)
+    user.panel.stage.main.get("mask").paint((20, 20), 255)
+    user.press(user.panel.showing.centreline)
+    user.press(user.panel.case.next)
+    assert [tuple(layer.scale) for layer in user.viewer.layers] == [(2, 3)] * 3
+    assert user.panel.stage.main.get("scan").contrast_limits == [900, 901]
+    for step in ("undo", "redo"):
+        getattr(user.panel.stage.main.get("mask"), step)()
+    user.pause(0.5)
+    assert not user.document.has_mask
 
 
 def test_a_cines_approval_names_its_frames(user, tmp_path, cine):

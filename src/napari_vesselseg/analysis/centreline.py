@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import heappop, heappush
+from statistics import median
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Branch:
 
     @property
     def radius(self) -> float:
-        return float(np.median(self.radii))
+        return float(median(self.radii.tolist()))
 
     def leaving(self, node: int) -> "Branch":
         """The same branch, turned if need be to start at `node`."""
@@ -112,13 +113,13 @@ def find_centreline(vessels: Voxels, aorta: Voxels | None = None, spur: float | 
     ]
 
     lines = [smoothed(skeleton.points[[merged[c[0]], *c[1:-1], merged[c[-1]]][: len(c)]], 2) for c in chains]
+    rough_radii = [median(clearance[chain].tolist()) for chain in chains]
     for index, chain in enumerate(chains):
         for end in (chain[0], chain[-1]):  # each pass turns the line round
-            is_tip = len(links[end]) == 1
-            lines[index] = (
-                _to_the_tip(lines[index], vessels, np.median(clearance[chain])) if is_tip else lines[index]
-            )[::-1]
-    radii = _radii(lines, vessels, [float(np.median(clearance[chain])) for chain in chains])
+            if len(links[end]) == 1:
+                lines[index] = _to_the_tip(lines[index], vessels, rough_radii[index])
+            lines[index] = lines[index][::-1]
+    radii = _radii(lines, vessels, rough_radii)
     branches = [
         Branch(line, widths, merged[chain[0]], merged[chain[-1]], int(skeleton.pieces[chain[0]]))
         for line, widths, chain in zip(lines, radii, chains, strict=True)
@@ -173,7 +174,7 @@ def _roots(branches: list[Branch], nodes: dict[int, Array], contacts: dict[int, 
             if branch.piece in contacts:
                 merit = -float(np.linalg.norm(nodes[node] - contacts[branch.piece]))
             else:
-                merit = float(np.median(branch.leaving(node).radii[:20])) * (degrees[node] == 1)
+                merit = median(branch.leaving(node).radii[:20].tolist()) if degrees[node] == 1 else 0
             candidates[branch.piece].append((merit, node))
     return {piece: max(rivals)[1] for piece, rivals in candidates.items()}
 

@@ -1,7 +1,6 @@
 """From skeleton voxels to chains: the runs of them between ends and junctions."""
 
 from collections import defaultdict
-from itertools import pairwise
 
 import numpy as np
 
@@ -28,7 +27,10 @@ def trace(links: Links) -> list[Chain]:
     """A ring comes back to its start, and a lone voxel is a chain of one."""
     chains = [[row] for row, near in links.items() if not near]
     walked: set[tuple[int, int]] = set()
+    inner: set[int] = set()
     for start in sorted(links, key=lambda row: len(links[row]) == 2):  # rings last
+        if start in inner:
+            continue
         for step in sorted(links[start]):
             if (start, step) in walked:
                 continue
@@ -36,7 +38,8 @@ def trace(links: Links) -> list[Chain]:
             while len(links[chain[-1]]) == 2 and chain[-1] != start:
                 a, b = links[chain[-1]]
                 chain.append(b if a == chain[-2] else a)
-            walked.update(pairwise(chain), pairwise(chain[::-1]))
+            walked.add((chain[-1], chain[-2]))
+            inner.update(chain[1:-1])
             chains.append(chain)
     return chains
 

@@ -15,7 +15,7 @@ from napari_vesselseg.analysis.voxels import Voxels, nearest, neighbour_offsets
 from napari_vesselseg.scan import Array
 
 _INVENTED = (-0.09, -0.76, 0.34, -0.18, -0.29)
-_MISSED = (0.01, 0.57, -0.27, 0.16, 0.1)
+_MISSED = (0.01, 0.57, -0.27, 0.16, 0.09)
 
 _FAINT = 0.02
 _RINGS_VOXELS = (4, 12)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import gaussian_filter1d
 
 from napari_vesselseg.scan.geometry import Array
 
@@ -24,11 +23,15 @@ def resampled(tube: Array, step: float) -> Array:
 
 def smoothed(rows: Array, sigma: float, *, keep_ends: bool = True) -> Array:
     """A Gaussian along the rows. With `keep_ends`, the first and last stay where they are."""
-    margin = int(3 * sigma) + 1
-    padded = np.pad(
-        rows.astype(float), ((margin, margin), (0, 0)), "reflect", reflect_type="odd" if keep_ends else "even"
-    )
-    result: Array = gaussian_filter1d(padded, sigma, axis=0, truncate=3)[margin:-margin]
+    margin, last = round(3 * sigma), len(rows) - 1
+    at = np.arange(-margin, last + margin + 1)
+    edge = at.clip(0, last)
+    mirrored = rows[(2 * edge - at).clip(0, last)]
+    padded = 2 * rows[edge] - mirrored if keep_ends else mirrored
+    kernel = np.exp(-0.5 * (np.arange(-margin, margin + 1) / sigma) ** 2)
+    result = np.column_stack([np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T])
+    if keep_ends:
+        result[0], result[-1] = rows[0], rows[-1]
     return result
 
 

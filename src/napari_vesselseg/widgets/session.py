@@ -205,6 +205,7 @@ class Session(QObject):
         finder, scan = self.finder, document.scan
 
         def finished(future: Future[Segmentation]) -> None:
+            self.settling.emit()
             document.set_prediction(future.result(), finder.target_for(scan))
 
         self.activity.start(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from napari.utils.colormaps import DirectLabelColormap
+from napari.utils.colormaps import CyclicLabelColormap
 from numpy.typing import ArrayLike
 
 from napari_vesselseg.scan import Array, Geometry, Kind, Scan
@@ -79,10 +79,9 @@ class Layout:
         return {"name": name, "scale": tuple(self.scale), "units": units, "axis_labels": axes[self.kind]}
 
     def label_settings(self, name: str, colours: dict[int, str] | None = None) -> dict[str, Any]:
-        known = (
-            class_colours(self.kind) if colours is None else {int(value): c for value, c in colours.items()}
-        )
-        colormap = DirectLabelColormap(color_dict={None: ANY_VESSEL, 0: "transparent"} | known)
+        known = {0: "transparent"} | (class_colours(self.kind) if colours is None else colours)
+        # A table of all 256 values: a DirectLabelColormap has numba, where installed, compile for a second.
+        colormap = CyclicLabelColormap(colors=[known.get(value, ANY_VESSEL) for value in range(256)])
         return {**self.settings(name), "colormap": colormap, "opacity": 1.0}
 
 

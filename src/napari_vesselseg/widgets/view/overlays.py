@@ -20,6 +20,7 @@ class SparseLabels:
     def __init__(self, name: str, colours: dict[int, str], layout: Layout, shape: tuple[int, ...]) -> None:
         self._name, self._colours, self._layout = name, colours, layout
         self._array = np.zeros(shape, np.uint8)
+        self.shown = layout.view(self._array)
         self._painted: tuple[Array | int, ...] | None = None
 
     def show(self, panes: list[Pane], painting: Painting | None) -> None:
@@ -37,9 +38,7 @@ class SparseLabels:
                 layer.refresh(thumbnail=False, extent=False)
 
     def _make(self) -> Labels:
-        layer = Labels(
-            self._layout.view(self._array), **self._layout.label_settings(self._name, self._colours)
-        )
+        layer = Labels(self.shown, **self._layout.label_settings(self._name, self._colours))
         layer.editable = False
         return layer
 

@@ -36,6 +36,9 @@ class Pane:
             layer.visible = visible
         return layer
 
+    def layers(self) -> dict[str, Any]:
+        return {role: layer for role, layer in self._layers.items() if layer in self.viewer.layers}
+
     def remove(self, *roles: str) -> None:
         for role in roles or list(self._layers)[::-1]:
             if (layer := self.get(role)) is not None:

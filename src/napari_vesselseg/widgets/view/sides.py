@@ -24,11 +24,10 @@ class SideViews:
         self._splitter.setMinimumHeight(180)
         self.canvases = [QtViewer(pane.viewer) for pane in self.panes]
         self._linked = False
-        for pane, canvas, (_, letters) in zip(self.panes, self.canvases, _VIEWS.values(), strict=True):
+        for pane, canvas in zip(self.panes, self.canvases, strict=True):
             self._splitter.addWidget(canvas)
             pane.viewer.scene.camera.orientation2d = ("up", "right")
             pane.viewer.dims.events.point.connect(self._follow)
-            pane.set_letters(letters)
             prepare(pane.viewer)
         main.dims.events.point.connect(self._follow)
         main.window.add_dock_widget(self._splitter, name="Coronal and sagittal", area="bottom")
@@ -46,7 +45,7 @@ class SideViews:
     def put_away(self) -> None:
         self._dock.setVisible(False)
 
-    def show(self) -> None:
+    def show(self, *, lettered: bool) -> None:
         """Call once the panes hold the volume."""
         if not self.is_docked:
             window = self._dock.parent()
@@ -54,7 +53,8 @@ class SideViews:
             window.resizeDocks([self._dock], [round(0.38 * window.height())], Qt.Orientation.Vertical)
         if self._linked:
             return
-        for pane, (order, _) in zip(self.panes, _VIEWS.values(), strict=True):
+        for pane, (order, letters) in zip(self.panes, _VIEWS.values(), strict=True):
+            pane.set_letters(letters if lettered else "")
             pane.viewer.dims.order = order
             pane.viewer.dims.point = self._main.dims.point[-3:]
             pane.viewer.cursor.position = pane.viewer.dims.point

@@ -9,33 +9,18 @@ from napari.layers import Image, Labels
 from qtpy.QtCore import QTimer
 
 from napari_vesselseg.analysis.places import Place, reach_of
-from napari_vesselseg.review.document import Document
 from napari_vesselseg.scan import Array
-from napari_vesselseg.scan.labels import CORONARY, VESSEL
 from napari_vesselseg.widgets.inspector import Inspector
 from napari_vesselseg.widgets.session import Session
-from napari_vesselseg.widgets.view import overlays, palette
-from napari_vesselseg.widgets.view.layout import METADATA_KEY, Layout, scan_layer_data
-from napari_vesselseg.widgets.view.overlays import Painting, SparseLabels
+from napari_vesselseg.widgets.view import overlays
+from napari_vesselseg.widgets.view.layout import Layout
+from napari_vesselseg.widgets.view.overlays import Painting
 from napari_vesselseg.widgets.view.pane import Pane
+from napari_vesselseg.widgets.view.scene import VOLUME_ROLES, Scene
 from napari_vesselseg.widgets.view.sides import AXIAL_LETTERS, SideViews
 from napari_vesselseg.widgets.view.surfaces import Surfaces
 
 _SETTLE_MS = 300
-
-
-class _Scene:
-    """What is on show for one case."""
-
-    def __init__(self, document: Document) -> None:
-        scan = document.scan
-        self.document, self.layout = document, Layout.of(scan.kind, scan.geometry)
-        self.mask = document.mask.copy()
-        """The layers' own copy, so that what napari's tools paint can be told from the document."""
-        colours = {"errors": palette.ERRORS, "uncertainty": palette.UNCERTAINTY, "preview": palette.PREVIEW}
-        self.labels = {
-            name: SparseLabels(name, table, self.layout, scan.shape) for name, table in colours.items()
-        }
 
 
 class Stage:
@@ -47,7 +32,7 @@ class Stage:
         self.prepare_viewer: Callable[[Any], None] = lambda _: None
         """Called with each side viewer as it is made."""
         self._stand_in: Image | None = None
-        self._scene: _Scene | None = None
+        self._scene: Scene | None = None
         self._painted = QTimer()
         self._painted.setSingleShot(True)
         self._painted.timeout.connect(self.take_paint)
@@ -75,28 +60,30 @@ class Stage:
         self._session.jobs.post(self.main.remove)
 
     def _open_case(self) -> None:
-        """Layers are never reused: napari would keep their undo history, and replay it in the next case."""
-        panes, self._scene = self.panes, None
+        document, panes, old, self._scene = self._session.document, self.panes, self._scene, None
+        scene = Scene(document) if document else None
         if self.sides:
             self.sides.unlink()
         self._surfaces.clear()
         self.viewer.dims.ndisplay = 2
         for pane in panes:
-            pane.remove()
+            if scene and old and scene.layout.kind == old.layout.kind:
+                scene.take_over(pane, old)
+            else:
+                pane.remove()
         if self._stand_in is not None and self._stand_in in self.viewer.layers:
             self.viewer.layers.remove(self._stand_in)
         self._stand_in = None
-        if (document := self._session.document) is None:
+        if scene is None:
             return
-        scan, frame = document.scan, self._session.frame
-        scene = _Scene(document)
+        scan, frame = scene.document.scan, self._session.frame
         self._draw_slices(self.main, scene)
         self._scene = scene  # only now: adding the first layer moves the frame slider
         self.viewer.dims.order = tuple(range(self.viewer.dims.ndim))
         self.viewer.scene.camera.orientation2d = ("down", "right")
         self.viewer.canvas.overlays["scale_bar"].visible = scan.spacing_mm is not None
         self.viewer.scene.overlays["crosshair"].visible = scan.kind == "volume"
-        self.main.set_letters(AXIAL_LETTERS if scan.geometry.origin_mm is not None else "")
+        self.main.set_letters(AXIAL_LETTERS if scene.is_placed else "")
         self._move_to(np.array(scan.geometry.shape) // 2, frame)
         self.viewer.fit_to_view()
         if scan.kind == "volume":
@@ -104,12 +91,12 @@ class Stage:
         elif self.sides:
             self.sides.put_away()
 
-    def _open_sides(self, scene: _Scene) -> None:
+    def _open_sides(self, scene: Scene) -> None:
         if scene is self._scene:
             is_first = self.sides is None or not self.sides.is_docked
             self.sides = self.sides or SideViews(self.viewer, self.prepare_viewer)
             self._draw()
-            self.sides.show()
+            self.sides.show(lettered=scene.is_placed)
             if is_first:  # the canvases have their sizes only once the dock is laid out
                 QTimer.singleShot(50, lambda: self.fit() if scene is self._scene else None)
 
@@ -135,7 +122,7 @@ class Stage:
         if look.in_3d:
             self._draw_3d(scene)
 
-    def _draw_slices(self, pane: Pane, scene: _Scene) -> None:
+    def _draw_slices(self, pane: Pane, scene: Scene) -> None:
         look = self._inspector.look
         visible = not (look.in_3d and pane is self.main)
         pane.show("scan", lambda: self._scan_layer(scene), visible=visible)
@@ -144,26 +131,21 @@ class Stage:
         if mask is not None and mask.contour != contour:
             mask.contour, mask.opacity = contour, opacity
 
-    def _scan_layer(self, scene: _Scene) -> Image:
-        data, settings, _ = scan_layer_data(scene.document.scan)
-        layer = Image(data, **settings)
+    def _scan_layer(self, scene: Scene) -> Image:
+        layer = scene.scan_layer()
         if (leader := self.main.get("scan")) is not None:
             layer.contrast_limits = leader.contrast_limits
         layer.events.contrast_limits.connect(self._share_window)
         return layer
 
-    def _mask_layer(self, scene: _Scene) -> Labels:
-        settings = scene.layout.label_settings("vessels") | {
-            "opacity": 0.45,
-            "metadata": {METADATA_KEY: scene.document.scan},
-        }
-        layer = Labels(scene.layout.view(scene.mask), **settings)
-        layer.selected_label = CORONARY if scene.layout.kind == "volume" else VESSEL
+    def _mask_layer(self, scene: Scene) -> Labels:
+        layer = scene.mask_layer()
+        layer.events.paint.connect(self._was_painted)
         for event in (layer.events.paint, layer.events.set_data):  # napari's undo emits only the second
             event.connect(self._may_be_painted)
         return layer
 
-    def _draw_3d(self, scene: _Scene) -> None:
+    def _draw_3d(self, scene: Scene) -> None:
         self._hide_volumes()
         if meshes := self._inspector.meshes:
             self._surfaces.show(scene.layout, meshes)
@@ -171,7 +153,7 @@ class Stage:
             self.viewer.dims.ndisplay = 3
 
     def _hide_volumes(self) -> None:
-        for role in ("scan", "mask", "errors", "uncertainty", "preview"):
+        for role in VOLUME_ROLES:
             if (layer := self.main.get(role)) is not None:
                 layer.visible = False
 
@@ -180,7 +162,7 @@ class Stage:
         scene, in_3d = self._scene, self.viewer.dims.ndisplay == 3
         if scene is None or scene.layout.kind != "volume":
             return
-        self.main.set_letters("" if in_3d or scene.layout.geometry.origin_mm is None else AXIAL_LETTERS)
+        self.main.set_letters(AXIAL_LETTERS if scene.is_placed and not in_3d else "")
         self.viewer.scene.overlays["crosshair"].visible = not in_3d
         if in_3d:
             self._hide_volumes()
@@ -213,6 +195,10 @@ class Stage:
                     layer.refresh(thumbnail=False, extent=False)
                 overlays.show_ring(pane, scene.layout, None, 0)
 
+    def _was_painted(self) -> None:
+        if self._scene:
+            self._scene.was_painted = True
+
     def _may_be_painted(self) -> None:
         if not self._painted.isActive():
             self._painted.start(_SETTLE_MS)
@@ -220,14 +206,7 @@ class Stage:
     def take_paint(self) -> None:
         """What napari's own tools changed in the layer becomes a step in the document."""
         self._painted.stop()
-        if (scene := self._scene) is None:
-            return
-        layer = self.main.get("mask")
-        if layer is not None and not np.may_share_memory(layer.data, scene.mask):  # a script set layer.data
-            if layer.data.shape == scene.layout.view(scene.mask).shape:
-                np.copyto(scene.mask, scene.layout.stored(layer.data), "unsafe")
-            layer.data = scene.layout.view(scene.mask)
-        if _differ(scene.mask, scene.document.mask):
+        if (scene := self._scene) and scene.differs_from_document(self.main.get("mask")):
             with self._session.activity.reporting():
                 scene.document.replace_mask(scene.mask.copy())
             self._copy_mask()
@@ -257,10 +236,8 @@ class Stage:
         """Centre every view on a place, close enough to judge it, and ring it."""
         if (scene := self._scene) is None:
             return
-        shown, reach = (
-            self._move_to(np.array(place.position), self._session.frame),
-            reach_of(scene.layout.geometry),
-        )
+        shown = self._move_to(np.array(place.position), self._session.frame)
+        reach = reach_of(scene.layout.geometry)
         for pane in self.panes:
             dims, camera = pane.viewer.dims, pane.viewer.scene.camera
             world = np.append(np.zeros(dims.ndim - len(shown)), shown * scene.layout.scale)
@@ -280,11 +257,3 @@ class Stage:
         if clear:
             self.main.remove()
             self.main.set_letters("")
-
-
-def _differ(a: Array, b: Array) -> bool:
-    """Slice by slice, which needs no array as large as the volume."""
-    return any(
-        not np.array_equal(x, y)
-        for x, y in zip(a.reshape(-1, *a.shape[-2:]), b.reshape(-1, *b.shape[-2:]), strict=True)
-    )

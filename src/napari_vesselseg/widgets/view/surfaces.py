@@ -59,7 +59,7 @@ class Surfaces:
                     role,
                     partial(Surface, (vertices, mesh.triangles), **style, **layout.settings(_NAMES[role])),
                 )
-        self._pane.show("sides", lambda: _side_letters(layout))
+        self._pane.show("sides", lambda: _side_letters(layout), visible=layout.geometry.origin_mm is not None)
 
     def clear(self) -> None:
         self._meshes, self._unlit = None, {}
