@@ -1,5 +1,7 @@
 """Times for the metrics, the overlays and the tools, and the surface metrics beside MONAI's."""
 
+import gc
+
 import numpy as np
 import torch
 from common import asoca_pairs, benchmark_ct, labelled, timed
@@ -62,6 +64,7 @@ def summary(seconds):
 
 
 if __name__ == "__main__":
+    gc.freeze()  # as `vesselseg view` does; one collection of torch and MONAI would outlast a tool
     pairs = list(asoca_pairs())
     (fast, a), (slow, b) = (zip(*(timed(f, *pair) for pair in pairs), strict=True) for f in (ours, monais))
     print(

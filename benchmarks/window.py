@@ -41,14 +41,16 @@ def step(name):
 
 
 def until_idle(user):
-    user.wait(lambda: not (user.session.activity.task or user.panel.tools.is_busy))
+    user.wait(
+        lambda: not (user.session.activity.task or user.panel.tools.is_busy or user.panel.stage.is_busy)
+    )
 
 
 def case(user, name, path):
     panel = user.panel
     with step(f"{name}, open"):
         user.session.open([path])
-        user.wait(lambda: user.document and not user.session.activity.task)
+        until_idle(user)
     user.settle()
     user.wait(lambda: "Runs on" in panel.finding.about.text())
     with step(f"{name}, find vessels"):

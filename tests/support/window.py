@@ -46,7 +46,10 @@ class User:
             self.wait(
                 lambda: (
                     not (
-                        self.session.activity.task or self.panel.tools.is_busy or self.panel.inspector.is_busy
+                        self.session.activity.task
+                        or self.panel.stage.is_busy
+                        or self.panel.tools.is_busy
+                        or self.panel.inspector.is_busy
                     )
                 )
             )

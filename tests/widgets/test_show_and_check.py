@@ -112,6 +112,15 @@ def test_ct_views_are_linked_and_share_their_window(user, open_phantom):
     assert [tuple(layer(user, "scan", pane).contrast_limits) for pane in range(3)] == [(-1350, 150)] * 3
 
 
+def test_side_views_that_were_closed_come_back_with_the_next_ct(user, open_phantom, tmp_path):
+    open_phantom(ANISOTROPIC)
+    user.viewer.window.remove_dock_widget(user.panel.stage.sides.canvases[0].parent())
+    user.press(user.panel.showing.centreline)
+    user.open(tmp_path / "scan.nii.gz")
+    assert user.canvas(2).isVisible()
+    assert layer(user, "mask", 2).data.any()
+
+
 def test_no_view_is_mirrored(user, tmp_path):
     """A ball near the head, the front and the patient's left, stored in a mirrored axis order."""
     ball = tube(6, (44, 14, 47), (44, 14, 47.1))

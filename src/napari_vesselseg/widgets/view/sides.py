@@ -1,6 +1,5 @@
 """Coronal and sagittal views of a CT, linked to the main, axial one."""
 
-from collections.abc import Callable
 from typing import Any
 
 from napari.components import ViewerModel
@@ -17,23 +16,40 @@ _VIEWS = {"Coronal": ((1, 0, 2), "HLFR"), "Sagittal": ((2, 0, 1), "HPFA")}
 class SideViews:
     """Made when the first CT opens, since each costs a canvas."""
 
-    def __init__(self, main: Any, prepare: Callable[[ViewerModel], None]) -> None:
+    def __init__(self, main: Any) -> None:
         self._main = main
-        self.panes = [Pane(ViewerModel(title=title)) for title in _VIEWS]
+        self.panes: list[Pane] = []
+        self.canvases: list[QtViewer] = []
         self._splitter = QSplitter(Qt.Orientation.Horizontal)
         self._splitter.setMinimumHeight(180)
-        self.canvases = [QtViewer(pane.viewer) for pane in self.panes]
         self._linked = False
-        for pane, canvas in zip(self.panes, self.canvases, strict=True):
-            self._splitter.addWidget(canvas)
-            pane.viewer.scene.camera.orientation2d = ("up", "right")
-            pane.viewer.dims.events.point.connect(self._follow)
-            prepare(pane.viewer)
         main.dims.events.point.connect(self._follow)
         main.window.add_dock_widget(self._splitter, name="Coronal and sagittal", area="bottom")
-        self._dock: Any = self._splitter.parent()  # napari returns a proxy, which Qt does not accept
         self._dock.parent().setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         self.put_away()
+
+    @property
+    def _dock(self) -> Any:
+        """Not what napari returned on docking, which is a proxy that Qt does not accept."""
+        return self._splitter.parent()
+
+    @property
+    def was_closed(self) -> bool:
+        """By the user, with the dock's own button."""
+        return self._dock is None
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.panes) == len(_VIEWS)
+
+    def add_view(self) -> ViewerModel:
+        viewer = ViewerModel(title=list(_VIEWS)[len(self.panes)])
+        viewer.scene.camera.orientation2d = ("up", "right")
+        viewer.dims.events.point.connect(self._follow)
+        self.canvases.append(QtViewer(viewer))
+        self._splitter.addWidget(self.canvases[-1])
+        self.panes.append(Pane(viewer))
+        return viewer
 
     @property
     def is_docked(self) -> bool:
@@ -77,4 +93,5 @@ class SideViews:
         for pane, canvas in zip(self.panes, self.canvases, strict=True):
             pane.viewer.layers.clear()
             canvas.close()
-        self._main.window.remove_dock_widget(self._dock)
+        if not self.was_closed:
+            self._main.window.remove_dock_widget(self._dock)

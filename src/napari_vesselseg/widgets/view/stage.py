@@ -1,6 +1,6 @@
 """Keeps the viewer in step with the session."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,8 @@ from napari_vesselseg.widgets.view.scene import VOLUME_ROLES, Scene
 from napari_vesselseg.widgets.view.sides import AXIAL_LETTERS, SideViews
 from napari_vesselseg.widgets.view.surfaces import Surfaces
 
-_SETTLE_MS = 300
+_SETTLE_MS, _STEP_MS = 300, 15
+_DONE = object()
 
 
 class Stage:
@@ -31,6 +32,8 @@ class Stage:
         self.sides: SideViews | None = None
         self.prepare_viewer: Callable[[Any], None] = lambda _: None
         """Called with each side viewer as it is made."""
+        self.is_busy = False
+        """While the side views are being set up."""
         self._stand_in: Image | None = None
         self._scene: Scene | None = None
         self._painted = QTimer()
@@ -60,8 +63,11 @@ class Stage:
         self._session.jobs.post(self.main.remove)
 
     def _open_case(self) -> None:
+        if self.sides and self.sides.was_closed:
+            self.sides.close()
+            self.sides = None
         document, panes, old, self._scene = self._session.document, self.panes, self._scene, None
-        scene = Scene(document) if document else None
+        scene, self.is_busy = Scene(document) if document else None, False
         if self.sides:
             self.sides.unlink()
         self._surfaces.clear()
@@ -87,18 +93,32 @@ class Stage:
         self._move_to(np.array(scan.geometry.shape) // 2, frame)
         self.viewer.fit_to_view()
         if scan.kind == "volume":
-            QTimer.singleShot(0, lambda: self._open_sides(scene))
+            self._advance(self._open_sides(scene), scene)
         elif self.sides:
             self.sides.put_away()
 
-    def _open_sides(self, scene: Scene) -> None:
+    def _open_sides(self, scene: Scene) -> Iterator[None]:
+        """In steps, between which the window stays alive."""
+        yield
+        sides = self.sides = self.sides or SideViews(self.viewer)
+        while not sides.is_complete:
+            self.prepare_viewer(sides.add_view())
+            yield
+        for pane in sides.panes:
+            self._draw_slices(pane, scene)
+            yield
+        was_docked = sides.is_docked
+        self._draw()
+        sides.show(lettered=scene.is_placed)
+        if not was_docked:  # the canvases have their sizes only once the dock is laid out
+            yield
+            self.fit()
+
+    def _advance(self, steps: Iterator[None], scene: Scene) -> None:
         if scene is self._scene:
-            is_first = self.sides is None or not self.sides.is_docked
-            self.sides = self.sides or SideViews(self.viewer, self.prepare_viewer)
-            self._draw()
-            self.sides.show(lettered=scene.is_placed)
-            if is_first:  # the canvases have their sizes only once the dock is laid out
-                QTimer.singleShot(50, lambda: self.fit() if scene is self._scene else None)
+            self.is_busy = next(steps, _DONE) is not _DONE
+            if self.is_busy:
+                QTimer.singleShot(_STEP_MS, lambda: self._advance(steps, scene))
 
     def fit(self) -> None:
         for pane in self.panes:
