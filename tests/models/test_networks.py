@@ -44,7 +44,7 @@ def test_any_plain_vit_is_a_backbone(backbone):
     "fused", [(True,) * 4, (False,) * 4, (True, False, False, False), (False, True, False, True)]
 )
 def test_every_ctn_weight_receives_a_gradient(fusion, fused):
-    network = Ctn(CtnSpec(**TINY_CTN, fusion=fusion, fused=fused))
+    network = Ctn(CtnSpec(**TINY_CTN, fusion=fusion, fused=fused)).eval()  # training drops blocks at random
     logits = network(torch.randn(1, 1, 64, 64, 64))
     logits.square().mean().backward()
     assert logits.shape == (1, 3, 64, 64, 64)

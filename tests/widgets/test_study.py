@@ -114,7 +114,7 @@ def test_naparis_undo_cannot_reach_the_next_case_nor_its_layers_keep_the_last_gr
     for step in ("undo", "redo"):
         getattr(user.panel.stage.main.get("mask"), step)()
     user.pause(0.5)
-    assert not user.document.has_mask
+    assert not user.document.edited
 
 
 def test_a_cines_approval_names_its_frames(user, tmp_path, cine):
@@ -187,6 +187,7 @@ def test_a_second_window_cannot_overwrite_the_first(user, folder):
 def test_a_missing_source_is_listed_and_explained(user, folder, tmp_path):
     user.open(folder)
     paint(user)
+    user.wait(lambda: user.session.autosave.case.is_saved)
     shutil.move(folder / "a.png", tmp_path)
     user.open(folder)
     assert "source is missing" in user.panel.finding.message.text()

@@ -1,6 +1,8 @@
 """The `vesselseg` command. Each command imports its libraries when it runs, so that help is quick."""
 
+import logging
 import sys
+import warnings
 
 import typer
 
@@ -23,6 +25,9 @@ app.add_typer(models.app, name="models")
 
 
 def main() -> None:
+    # A damaged file gets our one sentence, without these libraries' own remarks about it.
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
         app()
     except VesselsegError as error:
