@@ -215,4 +215,5 @@ def _guesses(mask: Vessels, probability: Array | None) -> Iterator[_Lead]:
     faint = faint_lines(mask, probability)
     missed = chance_missed(faint, mask, probability)
     for run in _runs(faint.points, 2 * mask.geometry.spacing.max()):
-        yield _Lead("missed branch", faint.points[run], missed[run], len(run) * 1.15 * mask.voxel)
+        span = float(np.linalg.norm(np.ptp(faint.points[run], axis=0)))  # not its length: it may be a tangle
+        yield _Lead("missed branch", faint.points[run], missed[run], span + mask.voxel)

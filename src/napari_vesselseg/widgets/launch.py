@@ -21,7 +21,6 @@ def open_window(path: Path | None = None, sample: str | None = None) -> Any:
 
 
 def launch(path: Path | None, sample: str | None) -> None:
-    panel = open_window(path, sample)
+    _panel = open_window(path, sample)  # held, or Python would collect the window
     gc.freeze()  # napari collects garbage for each layer removed, and need not go through its own modules
     napari.run()
-    panel.viewer.close()

@@ -87,11 +87,11 @@ class SideViews:
                 viewer.cursor.position = viewer.dims.point  # where napari draws its crosshair
             self._linked = True
 
-    def close(self) -> None:
+    def close(self, *, undock: bool = True) -> None:
         self.unlink()
         self._main.dims.events.point.disconnect(self._follow)
         for pane, canvas in zip(self.panes, self.canvases, strict=True):
             pane.viewer.layers.clear()
             canvas.close()
-        if not self.was_closed:
+        if undock and not self.was_closed:
             self._main.window.remove_dock_widget(self._dock)

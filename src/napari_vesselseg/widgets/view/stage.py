@@ -273,7 +273,7 @@ class Stage:
         self.viewer.dims.events.point.disconnect(self._frame_moved)
         self.viewer.dims.events.ndisplay.disconnect(self._ndisplay_changed)
         if self.sides:
-            self.sides.close()
+            self.sides.close(undock=clear)
         if clear:
             self.main.remove()
             self.main.set_letters("")
