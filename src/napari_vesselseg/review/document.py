@@ -102,9 +102,9 @@ class Document:
         """One step. An edit that changes nothing is none."""
         where = np.ravel_multi_index(edit.at, self.scan.geometry.shape)
         where += frame * self.mask[0].size if self.scan.kind == "cine" else 0
-        if np.array_equal(self.mask.flat[where], edit.values):
+        if np.array_equal(self.mask.take(where), edit.values):
             return
-        was_drawn = (self.marks.flat[where] == DRAWN) & (edit.values > 0)
+        was_drawn = (self.marks.take(where) == DRAWN) & (edit.values > 0)
         drawn = was_drawn if edit.drawn is None else edit.drawn
         self._step(_State(where, edit.values, np.where(drawn, DRAWN, EDITED), self.prediction, self.basis))
 
@@ -113,12 +113,13 @@ class Document:
         where = np.flatnonzero(mask != self.mask)
         if len(where):
             basis = self.basis if classes is None else self.basis.model_copy(update={"classes": classes})
-            self._step(_State(where, mask.flat[where], np.full(len(where), EDITED), self.prediction, basis))
+            self._step(_State(where, mask.take(where), np.full(len(where), EDITED), self.prediction, basis))
 
     def set_prediction(self, found: Segmentation, target: Target) -> None:
         """Replace the mask, edits included, in a step that can be undone."""
         assert found.probability is not None
-        where = np.flatnonzero((found.mask != self.mask) | (self.marks != 0))
+        differs = found.mask != self.mask
+        where = np.flatnonzero(np.logical_or(differs, self.marks, out=differs))
         basis = Basis(
             model=found.model,
             target=target,
@@ -126,7 +127,7 @@ class Document:
             doubt=doubt(found.probability),
             notes=found.notes,
         )
-        self._step(_State(where, found.mask.flat[where], np.zeros(len(where), np.uint8), found, basis))
+        self._step(_State(where, found.mask.take(where), np.zeros(len(where), np.uint8), found, basis))
 
     def set_threshold(self, threshold: float) -> None:
         """Mark what the model finds more probable than `threshold`, except at and near edits."""
@@ -136,7 +137,7 @@ class Document:
                 np.ravel_multi_index(edit.at, self.mask.shape),
                 self.basis.model_copy(update={"threshold": threshold}),
             )
-            self._step(_State(where, edit.values, self.marks.flat[where], self.prediction, basis))
+            self._step(_State(where, edit.values, self.marks.take(where), self.prediction, basis))
 
     def undo(self) -> None:
         if self._undo:
@@ -179,8 +180,9 @@ class Document:
     def _swap(self, state: _State) -> _State:
         """Take on `state`, and return the one that undoes it."""
         where = state.where
-        old = _State(where, self.mask.flat[where], self.marks.flat[where], self.prediction, self.basis)
-        self.mask.flat[where], self.marks.flat[where] = state.mask, state.marks
+        old = _State(where, self.mask.take(where), self.marks.take(where), self.prediction, self.basis)
+        self.mask.put(where, state.mask)
+        self.marks.put(where, state.marks)
         self.prediction, self.basis = state.prediction, state.basis
         self.mask_version += 1
         if self.decision and self.decision.verdict == "approved":
