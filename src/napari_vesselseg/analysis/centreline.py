@@ -56,17 +56,13 @@ class Centreline:
     """The pieces that start at the aorta."""
     ndim: int
 
-    @cached_property
-    def _degrees(self) -> Counter[int]:
-        return Counter(node for branch in self.branches for node in (branch.start, branch.end))
-
     @property
     def ends(self) -> list[int]:
-        return [node for node, degree in self._degrees.items() if degree == 1]
+        return [node for node, degree in _degrees(self.branches).items() if degree == 1]
 
     @property
     def junctions(self) -> list[int]:
-        return [node for node, degree in self._degrees.items() if degree > 2]
+        return [node for node, degree in _degrees(self.branches).items() if degree > 2]
 
     @property
     def length(self) -> float:
@@ -89,6 +85,20 @@ class Centreline:
     def pieces(self) -> Array:
         pieces: Array = np.array([branch.piece for branch in self.branches], int)[self.owners]
         return pieces
+
+    @cached_property
+    def strides(self) -> Array:
+        """The length of centreline that each point stands for."""
+        strides: Array = np.array([b.length / len(b.points) for b in self.branches])[self.owners]
+        return strides
+
+    @cached_property
+    def piece_lengths(self) -> Array:
+        return np.bincount(self.pieces, self.strides)
+
+
+def _degrees(branches: list[Branch]) -> Counter[int]:
+    return Counter(node for branch in branches for node in (branch.start, branch.end))
 
 
 def find_centreline(vessels: Voxels, aorta: Voxels | None = None, spur: float | None = None) -> Centreline:
@@ -167,7 +177,7 @@ def _aortic_contacts(vessels: Voxels, aorta: Voxels | None, skeleton: Voxels) ->
 
 
 def _roots(branches: list[Branch], nodes: dict[int, Array], contacts: dict[int, Array]) -> dict[int, int]:
-    degrees = Counter(node for branch in branches for node in (branch.start, branch.end))
+    degrees = _degrees(branches)
     candidates = defaultdict(list)
     for branch in branches:
         for node in (branch.start, branch.end):

@@ -6,6 +6,7 @@ import numpy as np
 
 from napari_vesselseg.analysis.voxels import Voxels
 from napari_vesselseg.scan import Array
+from napari_vesselseg.scan.tubes import distance_along
 
 Links = dict[int, set[int]]
 Chain = list[int]
@@ -54,7 +55,7 @@ def prune(links: Links, points: Array, least: Array) -> list[Chain]:
         for chain in chains:
             chain = chain if len(links[chain[0]]) > 2 else chain[::-1]
             if len(links[chain[0]]) > 2 and len(links[chain[-1]]) == 1:
-                length = np.linalg.norm(np.diff(points[chain], axis=0), axis=1).sum()
+                length = distance_along(points[chain])[-1]
                 if length < least[chain[0]]:
                     spurs[chain[0]].append((length, chain))
         if not spurs:

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from napari_vesselseg.analysis.boundary import LARGE, Error, ErrorMap, Excess
-from napari_vesselseg.analysis.centreline import Centreline
 from napari_vesselseg.analysis.suspicion import chance_invented, chance_missed, faint_lines
 from napari_vesselseg.analysis.vessels import Vessels
 from napari_vesselseg.analysis.voxels import components, nearest
@@ -59,8 +58,8 @@ def reach_of(geometry: Geometry) -> float:
 
 def places_from_reference(mask: Vessels, reference: Vessels, errors: ErrorMap) -> list[Place]:
     leads = [
-        *_astray(reference, errors.lacking, mask),
-        *_astray(mask, errors.extra, None),
+        *_astray(reference, errors.lacking, "missed branch"),
+        *_astray(mask, errors.extra, "invented branch"),
         *_edges(errors.extra, Error.VERY_WIDE, "too wide", mask),
         *_edges(errors.lacking, Error.VERY_NARROW, "too narrow", mask),
     ]
@@ -124,26 +123,16 @@ def _runs(points: Array, step: float) -> Iterator[Array]:
         yield from np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 
-def _strides(line: Centreline) -> Array:
-    """The length of centreline that each point stands for."""
-    strides: Array = np.array([branch.length / len(branch.points) for branch in line.branches])[line.owners]
-    return strides
-
-
-def _astray(one: Vessels, excess: Excess, broken: Vessels | None) -> Iterator[_Lead]:
-    """A missed stretch is a break when the `broken` mask goes on at two places that it touches."""
-    line = one.centreline
-    points, strides, step = (
-        line.points[excess.astray],
-        _strides(line)[excess.astray],
-        2 * one.geometry.spacing.max(),
-    )
+def _astray(one: Vessels, excess: Excess, whole: Trouble) -> Iterator[_Lead]:
+    """A missed stretch is a break when the mask goes on at two places that it touches."""
+    line, step = one.centreline, 2 * one.geometry.spacing.max()
+    points, strides = line.points[excess.astray], line.strides[excess.astray]
+    kept = line.points[~excess.astray]
     for run in _runs(points, step):
-        trouble: Trouble = "missed branch" if broken else "invented branch"
-        if broken:
-            kept = line.points[~excess.astray]
-            if len(list(_runs(kept[nearest(points[run], kept)[0] <= step], step))) > 1:
-                trouble = "break"
+        trouble = whole
+        if whole == "missed branch":
+            touched = kept[nearest(points[run], kept)[0] <= step]
+            trouble = "break" if len(list(_runs(touched, step))) > 1 else whole
         weight = 1 + (10 / len(run) if trouble == "break" else 0)
         yield _Lead(trouble, points[run], np.full(len(run), weight), strides[run].sum())
 
@@ -169,7 +158,7 @@ def _edges(excess: Excess, error: Error, trouble: Trouble, mask: Vessels) -> Ite
 def _breaks(mask: Vessels) -> Iterator[_Lead]:
     """An end that points at another piece across a short gap."""
     line, reach = mask.centreline, reach_of(mask.geometry)
-    lengths, ends = np.bincount(line.pieces, _strides(line)), set(line.ends)
+    lengths, ends = line.piece_lengths, set(line.ends)
     tree = KDTree(line.points)
     gaps: dict[frozenset[int], tuple[float, Array, Array]] = {}
     for branch in line.branches:
@@ -195,8 +184,7 @@ def _breaks(mask: Vessels) -> Iterator[_Lead]:
 def _guesses(mask: Vessels, probability: Array | None) -> Iterator[_Lead]:
     """Loose pieces are those off the aorta or, with none to go by, those far shorter than the longest."""
     line = mask.centreline
-    strides = _strides(line)
-    lengths = np.bincount(line.pieces, strides)
+    strides, lengths = line.strides, line.piece_lengths
     wrong = np.zeros(len(strides)) if probability is None else chance_invented(mask, probability)
     attached = np.ones(len(strides), bool)
     for piece in line.roots:

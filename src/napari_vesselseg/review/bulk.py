@@ -48,7 +48,7 @@ def _saved(entry: Entry, stored: StoredCase) -> Iterator[None]:
     try:
         yield
         stored.save()
-        entry.record = stored.record if stored.folder else entry.record
+        entry.follow(stored)
     finally:
         stored.shelf.release()
 

@@ -116,9 +116,9 @@ class StoredCase:
             }
             if mask_version != self._saved_mask_version or "mask" not in files:
                 files.pop("marks", None)
-                arrays = {"mask": document.mask.copy(), "marks": document.marks.copy()}
-                if not fields["edited"]:
-                    del arrays["marks"]
+                arrays["mask"] = document.mask.copy()
+                if document.edited:
+                    arrays["marks"] = document.marks.copy()
         if prediction is not self._saved_prediction or "prediction" not in files:
             files = {role: name for role, name in files.items() if role in ("mask", "marks")}
             if prediction and prediction.probability is not None:

@@ -75,8 +75,13 @@ class Entry:
         anchors = _anchors(case)
         source, part = anchors[series or next(iter(anchors))] if anchors else (case.path, series or "")
         stored = StoredCase(scan, Shelf.beside(source, part), source.name, part)
-        self.record = stored.record if stored.folder else self.record
+        self.follow(stored)
         return stored
+
+    def follow(self, stored: StoredCase) -> None:
+        """Take on the case's record, once it has been saved."""
+        if stored.folder:
+            self.record = stored.record
 
 
 def _anchors(case: Case) -> dict[str, tuple[Path, str]]:

@@ -24,6 +24,11 @@ class Look:
     overlay: Literal["none", "errors", "uncertainty"] = "none"
     in_3d: bool = False
 
+    @property
+    def needs(self) -> tuple[bool, bool]:
+        """What changes the analysis. The rest only changes how its result is drawn."""
+        return self.overlay == "errors", self.in_3d
+
 
 class Inspector(QObject):
     changed = Signal()
@@ -58,9 +63,10 @@ class Inspector(QObject):
 
     def set_look(self, look: Look) -> None:
         if look != self.look:
-            self.look = look
+            old, self.look = self.look, look
             self.changed.emit()
-            self.refresh()
+            if look.needs != old.needs:
+                self.refresh()
 
     def set_reference(self, reference: Segmentation | None) -> None:
         self.reference, self.scores, self.look = reference, None, replace(self.look, overlay="errors")
@@ -93,7 +99,7 @@ class Inspector(QObject):
             return found, (vessel_mesh(found.vessels), None)
 
         def finished(future: Future[tuple[Inspection, tuple[Mesh, Mesh | None] | None]]) -> None:
-            if (state, look) == (self._state(), self.look):
+            if (state, look.needs) == (self._state(), self.look.needs):
                 self.inspection, self.meshes = future.result()
                 self.changed.emit()
                 self._score(*((mask, reference) if reference else (original, mask)), frame)

@@ -154,8 +154,8 @@ class Session(QObject):
             self.autosave = None
 
     def _note_record(self) -> None:
-        if self.autosave and self.entry and self.autosave.case.folder:
-            self.entry.record = self.autosave.case.record
+        if self.autosave and self.entry:
+            self.entry.follow(self.autosave.case)
 
     def _after_change(self) -> None:
         self._note_record()

@@ -50,7 +50,7 @@ def prepare(model: Path, device: str) -> Backend:
 
 
 def run(model: Path, scan: Scan, target: Target, device: str, progress: Progress) -> Result:
-    first = choose_backend(device, _ndim(model))
+    first = choose_backend(device, scan.geometry.ndim)
     for backend, size in _attempts(first, scan):
         try:
             network = network_on(model, backend)
