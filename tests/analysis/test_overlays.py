@@ -83,6 +83,12 @@ def test_a_half_seen_chamber_is_not_a_missed_branch():
     )
 
 
+def test_edges_are_listed_at_the_far_end_of_a_long_scan_of_thick_slices():
+    grid = replace(ANISOTROPIC, shape=(200, 60, 60), spacing_mm=(5, 0.5, 0.5))
+    thin, thick = (mask_of(grid, tube(radius, (900, 15, 15), (980, 15, 15))) for radius in (3, 8))
+    assert "too wide" in {place.trouble for place in inspect(thick, reference=thin).places}
+
+
 def test_comparing_bits_is_comparing_values():
     values = np.linspace(0, 1, 999).astype(np.float16)
     assert all(

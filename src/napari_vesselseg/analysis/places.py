@@ -141,13 +141,9 @@ def _edges(excess: Excess, error: Error, trouble: Trouble, mask: Vessels) -> Ite
     chosen = excess.classes == error
     voxels, distances = excess.voxels[chosen], excess.distances[chosen]
     # One point for each cell of a coarse grid, so that an aorta is no more work than a vessel.
-    _, firsts, cells = np.unique(
-        np.ravel_multi_index(
-            tuple((voxels.points // (reach_of(mask.geometry) / 4)).astype(int).T), np.add(voxels.shape, 256)
-        ),
-        return_index=True,
-        return_inverse=True,
-    )
+    coarse = (voxels.points // (reach_of(mask.geometry) / 4)).astype(int)
+    keys = np.ravel_multi_index(tuple(coarse.T), coarse.max(0, initial=0) + 1)
+    _, firsts, cells = np.unique(keys, return_index=True, return_inverse=True)
     worst = np.zeros(len(firsts))
     np.maximum.at(worst, cells, distances)
     for run in _runs(voxels.points[firsts], reach_of(mask.geometry) / 2):
