@@ -172,7 +172,7 @@ def test_closing_saves_the_last_stroke(qtbot, folder, what):
     assert on_disk(folder).mask[20, 20]
 
 
-def test_a_second_window_cannot_overwrite_the_first(user, folder):
+def test_a_second_window_cannot_overwrite_the_first(user, folder, tmp_path, answer, angiogram):
     user.open(folder / "a.png")
     paint(user)
     second = User()
@@ -180,6 +180,10 @@ def test_a_second_window_cannot_overwrite_the_first(user, folder):
     paint(second, 40)
     assert "another window" in second.panel.finding.message.text()
     assert not second.panel.stage.main.get("mask").data[40, 40]
+    Image.fromarray(angiogram[1].mask).save(tmp_path / "mask.png")
+    answer("file_to_open", tmp_path / "mask.png")
+    second.press(second.panel.decide.load)
+    assert "another window" in second.panel.finding.message.text()
     second.close()
     assert on_disk(folder).mask[[20, 40], 40].tolist() == [255, 0]
 

@@ -35,10 +35,9 @@ def read_mask(
 
     def finished(future: Future[Segmentation]) -> None:
         if not isinstance(question := future.exception(), ChoiceNeeded) or question.option != "labels":
-            use(future.result())
-            session.activity.say(
-                " ".join([path.name + ":", *notes]) if (notes := future.result().notes) else ""
-            )
+            mask = future.result()
+            session.activity.say(" ".join([f"{path.name}:", *mask.notes]) if mask.notes else "")
+            use(mask)  # last, so that its refusal stays on show
         elif answer := dialogs.choose(question):
             read_mask(session, path, use, answer)
 
