@@ -1,6 +1,7 @@
 """What the benchmarks share: the real data, the benchmark CT, and a timer."""
 
 import os
+import subprocess
 import sys
 import time
 from dataclasses import replace
@@ -17,6 +18,13 @@ def data_folder():
     if not (folder := os.environ.get("VESSELSEG_TEST_DATA")):
         sys.exit("Set VESSELSEG_TEST_DATA to the folder of real scans; see docs/development.md.")
     return Path(folder)
+
+
+def command(*arguments):
+    """What `vesselseg` prints."""
+    return subprocess.check_output(
+        [sys.executable, "-m", "napari_vesselseg", *arguments], stderr=subprocess.DEVNULL
+    )
 
 
 def labelled(split, most=None):

@@ -44,7 +44,7 @@ def test_a_name_cannot_leave_the_store():
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format_version": 2}, "later release"),
+        ({"format_version": 3}, "later release"),
         ({"architecture": {"backbone": "hf-hub:a/b"}}, "bad architecture.bavt.backbone"),
     ],
 )
@@ -61,3 +61,14 @@ def test_weights_that_do_not_fit_and_pickles_are_refused(tmp_path, angiogram):
     ):
         with pytest.raises(VesselsegError, match=cause):
             segment(angiogram[0], model=path)
+
+
+def test_a_card_of_format_version_1_still_opens(tmp_path):
+    card = {"format_version": 1, "name": "old", "summary": "", "training": "", "terms": ""}
+    save_file(
+        {"x": np.zeros(1)},
+        tmp_path / "m",
+        {METADATA_KEY: json.dumps(card | {"architecture": {"network": "ctn"}})},
+    )
+    opened = read_card(tmp_path / "m")
+    assert (opened.networks, opened.trained_on, opened.architecture.resize_to) == ({}, (), None)

@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from scipy.spatial.transform import Rotation
 
-from napari_vesselseg.simulate import simulate_angiogram
+from napari_vesselseg.scan import Geometry
+from napari_vesselseg.simulate import random_angiogram, simulate_angiogram
+from napari_vesselseg.simulate.ct import Anatomy, Protocol, expose
+from napari_vesselseg.simulate.ct.canvas import GRID
+from napari_vesselseg.simulate.ct.tissues import Tissue
 from napari_vesselseg.simulate.shapes import curve, narrowed
 
 
@@ -27,3 +32,20 @@ def test_both_ct_trees_start_at_the_aorta(ct):
     assert count == 2
     assert set(trees[ndimage.binary_dilation(truth.mask == 1)]) == {0, 1, 2}
     assert np.median(scan.pixels[truth.mask == 1]) == pytest.approx(430, abs=10)
+
+
+def test_some_training_angiograms_have_no_contrast():
+    masks = [random_angiogram(seed)[1].mask for seed in range(10)]
+    assert {mask.any() for mask in masks} == {True, False}
+
+
+@pytest.mark.parametrize("floored", [False, True])
+def test_an_artery_has_its_volume_and_place_on_an_oblique_grid(floored):
+    rows = np.column_stack([curve([(-10, 0, 5), (10, 0, 5)], [2], 0.2), np.full(102, Tissue.CORONARY)])
+    anatomy = Anatomy(np.full(GRID.shape, Tissue.FAT, np.uint8), rows.astype(np.float32))
+    axes, spacing = Rotation.from_rotvec((0.3, 0.5, 0.2)).as_matrix(), np.array([0.7, 0.4, 0.5])
+    grid = Geometry.placed((90, 90, 90), spacing, -45 * spacing @ axes, axes, "test")
+    hu, mask = expose(anatomy, grid, Protocol(floored=floored), np.random.default_rng(0))
+    assert (mask == 2).sum() * spacing.prod() == pytest.approx(np.pi * 4 * 20 + 4 / 3 * np.pi * 8, rel=0.05)
+    assert grid.to_world(np.argwhere(mask).mean(0)) == pytest.approx((5, 0, 0), abs=0.1)
+    assert np.median(hu) == pytest.approx(0 if floored else -85, abs=5)

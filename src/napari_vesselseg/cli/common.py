@@ -2,14 +2,18 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+    from vesselseg_training.process import Listener, Update
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 SeriesChoice = Annotated[str | None, typer.Option(help="Which CT series or phase, where there are several.")]
 KindChoice = Annotated[
@@ -48,3 +52,19 @@ def progress_bar() -> "Progress":
     return Progress(
         *columns, console=console, transient=True, disable=quiet, redirect_stdout=sys.stdout.isatty()
     )
+
+
+@contextmanager
+def showing_updates() -> Iterator["Listener"]:
+    """A progress bar for a training process, with its notes above it."""
+    with progress_bar() as bar:
+        task = bar.add_task("Starting", total=1)
+
+        def show(update: "Update") -> None:
+            if update.done < bar.tasks[0].completed:  # a new stage, with a time left of its own
+                bar.reset(task)
+            bar.update(task, description=update.doing, completed=update.done)
+            for note in update.notes:
+                report(note)
+
+        yield show

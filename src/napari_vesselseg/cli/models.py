@@ -25,10 +25,24 @@ def list_(as_json: AsJson = False) -> None:
     stored = [(model, model.name == chosen_name(model.card.modality)) for model in list_models()]
     if as_json:
         print_json(
-            {m.name: {"in_use": used, "file": str(m.path), **m.card.model_dump()} for m, used in stored}
+            {
+                m.name: {"in_use": used, "file": str(m.path), **m.card.model_dump(exclude={"trained_on"})}
+                for m, used in stored
+            }
         )
     else:
-        print_table([["*" * used, m.name, _SCANS[m.card.modality], m.card.summary] for m, used in stored])
+        print_table(
+            [
+                [
+                    "*" * used,
+                    m.name,
+                    _SCANS[m.card.modality],
+                    f"from {m.card.parent}" if m.card.parent else "",
+                    m.card.first_score,
+                ]
+                for m, used in stored
+            ]
+        )
 
 
 @app.command()

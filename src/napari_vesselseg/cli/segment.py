@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from napari_vesselseg.cli.common import KindChoice, Overwrite, SeriesChoice, progress_bar, report
+from napari_vesselseg.cli.common import Device, KindChoice, Overwrite, SeriesChoice, progress_bar, report
 from napari_vesselseg.errors import VesselsegError
 
 
@@ -14,7 +14,7 @@ def segment(
     target: Annotated[
         Literal["tree", "major", "segments"], typer.Option(help="What to mark on X-ray.")
     ] = "tree",
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    device: Device = "auto",
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Also write the probabilities.")
     ] = False,

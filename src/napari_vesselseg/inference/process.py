@@ -8,20 +8,26 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
 
 from napari_vesselseg.errors import Cancelled, VesselsegError
 from napari_vesselseg.inference.messages import Message, receive, send
 
 Progress = Callable[[float], None]
 
-# glibc then reuses the large buffers of one layer for the next, instead of faulting in new pages.
-_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(1 << 27), "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
-
 
 class ModelProcess:
     """Starts on first use, serves one request at a time from any thread, and starts anew after a crash."""
 
-    def __init__(self) -> None:
+    def __init__(self, module: str = "napari_vesselseg.inference.worker", allocator: int = 1 << 27) -> None:
+        """`module` calls `serving.serve`. Buffers up to `allocator` bytes are kept for reuse."""
+        self._module = module
+        # glibc then reuses the large buffers of one layer for the next, and faults in new ones as huge pages.
+        self._settings = {
+            "MALLOC_MMAP_THRESHOLD_": str(allocator),
+            "MALLOC_TRIM_THRESHOLD_": str(4 * allocator),
+            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+        }
         self._child: subprocess.Popen[bytes] | None = None
         self._turn = threading.Lock()
         self._life = threading.Lock()
@@ -37,10 +43,14 @@ class ModelProcess:
             if self._child is None or self._child.poll() is not None:
                 # Not multiprocessing, which would run a script without a __main__ guard again.
                 self._child = subprocess.Popen(
-                    [sys.executable, "-P", "-W", "ignore", "-m", "napari_vesselseg.inference.worker"],
+                    [sys.executable, "-P", "-W", "ignore", "-m", self._module],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
-                    env={**_ALLOCATOR, **os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                    env={
+                        **self._settings,
+                        **os.environ,
+                        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+                    },
                     creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 )
             return self._child
@@ -61,7 +71,7 @@ class ModelProcess:
         self,
         subject: str,
         request: Message,
-        progress: Progress | None = None,
+        progress: Callable[[Any], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Message:
         """Wait for the reply. Setting `cancel` ends the process and raises Cancelled."""

@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import timm
-import torch
 from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 
@@ -15,7 +14,7 @@ PATCH = 16
 
 
 class Bavt(nn.Module):
-    """Frames (B, 1, H, W) from `prepare` -> vessel logits (B, vessel outputs, H, W) and, where the
+    """Prepared frames (B, 1, H, W) -> vessel logits (B, vessel outputs, H, W) and, where the
     spec has them, segment logits (B, 25, H/4, W/4).
 
     `pretrained` downloads the backbone's weights, which timm resamples to patch 16 and one channel.
@@ -48,15 +47,6 @@ class Bavt(nn.Module):
         )
         self.vessel = nn.Conv2d(widths[-1], len(spec.vessel_outputs), 1)
         self.segment = nn.Conv2d(widths[1], len(SEGMENT_CLASSES), 1) if "segments" in spec.outputs else None
-
-    def prepare(self, frames: Tensor) -> Tensor:
-        """Float frames (B, 1, H, W) of any size and range, resized and z-scored."""
-        size = self.spec.size_px
-        if frames.shape[2:] != (size, size):
-            shrinking = max(frames.shape[2:]) > size
-            frames = nn.functional.interpolate(frames, (size, size), mode="bicubic", antialias=shrinking)
-        spread, mean = torch.std_mean(frames, (2, 3), keepdim=True)
-        return (frames - mean) / spread.clamp(min=1e-12)
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor | None]:
         tokens = self.encoder.forward_features(frames)[:, self.encoder.num_prefix_tokens :]

@@ -10,7 +10,7 @@ from safetensors import safe_open
 from napari_vesselseg.errors import VesselsegError, reading
 from napari_vesselseg.scan.labels import Target
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "vesselseg_card"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.\-]{0,79}$"
 
@@ -56,6 +56,8 @@ class CtnSpec(_Part):
     outputs: tuple[Literal["tree"]] = ("tree",)
     spacing_mm: float = Field(0.6, ge=0.1, le=5)
     """A scan is resampled to this, in LPS."""
+    resize_to: int | None = Field(None, ge=32, le=512, multiple_of=32)
+    """Or it is resized to this many voxels each way, as in the paper."""
     window_hu: tuple[float, float] = (-200, 1000)
     centre_hu: float = 200
     scale_hu: float = Field(300, gt=0)
@@ -68,9 +70,13 @@ class Score(_Part):
     metric: str
     value: float
 
+    def __str__(self) -> str:
+        return f"{self.metric} {self.value:.3f} on {self.data}"
+
 
 class ModelCard(_Part):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
+    """Version 2 added fields, whose defaults are what version 1 meant."""
     name: str = Field(pattern=NAME_PATTERN)
     summary: str
     architecture: BavtSpec | CtnSpec = Field(discriminator="network")
@@ -80,6 +86,16 @@ class ModelCard(_Part):
     scores: tuple[Score, ...] = ()
     scoring: str = ""
     limits: tuple[str, ...] = ()
+    simulated: bool = False
+    """Whether all that it knows of coronary arteries came from simulated scans."""
+    networks: dict[Target, Annotated[int, Field(ge=0, le=2)]] = {}
+    """Which of the file's networks gives each output; the first unless listed."""
+    trained_on: tuple[str, ...] = ()
+    """Short one-way digests of the pixels that it and its ancestors trained on, so that none is held out."""
+
+    @property
+    def first_score(self) -> str:
+        return str(self.scores[0]) if self.scores else ""
 
     @property
     def modality(self) -> Modality:

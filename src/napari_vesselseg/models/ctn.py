@@ -54,7 +54,7 @@ class Fusion(nn.Module):
 
 
 class Ctn(nn.Module):
-    """Volumes (B, 1, Z, Y, X) from `prepare` -> logits of background, aorta and coronary.
+    """Prepared volumes (B, 1, Z, Y, X) -> logits of background, aorta and coronary.
 
     Each side is a multiple of 32, and at least the spec's least tile.
     """
@@ -78,10 +78,6 @@ class Ctn(nn.Module):
             [ConvBlock(3, widths[0], widths[0]), *(conv_pair(3, width, width) for width in widths[1:-1])]
         )
         self.head = nn.Conv3d(widths[0], 1 + len(CT_CLASSES), 1)
-
-    def prepare(self, hu: Tensor) -> Tensor:
-        """Hounsfield units, windowed and scaled."""
-        return (hu.clamp(*self.spec.window_hu) - self.spec.centre_hu) / self.spec.scale_hu
 
     def forward(self, volume: Tensor) -> Tensor:
         context = list(self.swin(volume)) if self.swin else []

@@ -16,7 +16,7 @@ _MEANINGS = {"coronary": "coronary arteries only", "aorta": "the aorta only"}
 
 
 def mask_for(scan: Scan, path: Path, labels: str | None = None) -> Segmentation:
-    """`labels` names a CT mask's values 1, 2, ..., and is asked for unless they are 1 and 2."""
+    """`labels`, as in "aorta,coronary", names a CT mask's values 1 and 2. It is needed unless both occur."""
     found = onto(load_mask(path, kind=scan.kind), scan.kind, scan.geometry, scan.shape)
     if scan.kind != "volume":
         if 1 < found.mask.max() <= len(SEGMENT_CLASSES):
@@ -27,10 +27,12 @@ def mask_for(scan: Scan, path: Path, labels: str | None = None) -> Segmentation:
             mask=found.mask if is_ours else (found.mask > 0) * np.uint8(VESSEL),
             classes={VESSEL: "vessel"},
         )
-    if not found.classes:
-        if not labels:
-            raise ChoiceNeeded(path, "it does not say which vessels it marks", "labels", _MEANINGS)
-        found = with_labels(replace(found, mask=np.minimum(found.mask, 1)), [labels])
+    if labels:
+        names = [name.strip().lower() for name in labels.split(",")]
+        is_one_kind = len(names) == 1 and not found.classes
+        found = with_labels(replace(found, mask=np.minimum(found.mask, 1)) if is_one_kind else found, names)
+    elif not found.classes:
+        raise ChoiceNeeded(path, "it does not say which vessels it marks", "labels", _MEANINGS)
     mask = np.zeros(scan.shape, np.uint8)
     covered = {value: name for value, name in CT_CLASSES.items() if name in found.classes.values()}
     for old, name in found.classes.items():

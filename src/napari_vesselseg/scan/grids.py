@@ -22,12 +22,13 @@ def to_itk(volume: Array, geometry: Geometry) -> sitk.Image:
 
 
 def resample(
-    volume: Array, source: Geometry, target: Geometry, *, nearest: bool = False, outside: float = 0
+    volume: Array, source: Geometry, target: Geometry, *, nearest: bool = False, outside: float | None = 0
 ) -> Array:
-    """`volume` on the `target` grid, in its own dtype."""
+    """`volume` on the `target` grid, in its own dtype. With `outside` None, its edge is repeated."""
     how = sitk.sitkNearestNeighbor if nearest else sitk.sitkLinear
     size = [int(side) for side in target.shape[::-1]]
-    image = sitk.Resample(to_itk(volume, source), size, sitk.Transform(), how, *_itk_grid(target), outside)
+    beyond = outside or 0, sitk.sitkUnknown, outside is None
+    image = sitk.Resample(to_itk(volume, source), size, sitk.Transform(), how, *_itk_grid(target), *beyond)
     moved: Array = sitk.GetArrayFromImage(image)
     return moved
 
@@ -41,12 +42,25 @@ def axial_grid(geometry: Geometry, spacing_mm: float) -> Geometry:
     return Geometry.placed(tuple(int(n) for n in sides[::-1]), [spacing_mm] * 3, origin, AXIAL, "resampled")
 
 
+def resized_grid(geometry: Geometry, side: int) -> Geometry:
+    """The LPS grid that covers a volume with `side` voxels each way."""
+    corners = geometry.corners_mm()
+    step = np.ptp(corners, axis=0) / side
+    return Geometry.placed((side,) * 3, step[::-1], corners.min(0) + step / 2, AXIAL, "resampled")
+
+
 def covering_box(part: Geometry, whole: Geometry) -> tuple[slice, ...]:
     """The voxels of `whole` that `part` may touch."""
     corners = whole.to_index(part.corners_mm())
     low = np.clip(np.floor(corners.min(0)), 0, whole.shape)
     high = np.clip(np.ceil(corners.max(0)) + 1, 0, whole.shape)
     return tuple(slice(int(a), int(b)) for a, b in zip(low, high, strict=True))
+
+
+def inner_box(part: Geometry, whole: Geometry) -> tuple[slice, ...]:
+    """As `covering_box`, but never empty: for a part that lies outside, the nearest edge."""
+    sides = zip(covering_box(part, whole), whole.shape, strict=True)
+    return tuple(slice(min(side.start, size - 1), max(side.stop, 1)) for side, size in sides)
 
 
 def bounding_box(array: Array, margin: int = 0) -> tuple[slice, ...] | None:

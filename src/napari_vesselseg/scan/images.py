@@ -48,6 +48,10 @@ class Scan:
     def spacing_mm(self) -> tuple[float, ...] | None:
         return self.geometry.spacing_mm
 
+    def frame(self, index: int) -> "Scan":
+        """One frame of a cine; anything else whole."""
+        return replace(self, pixels=self.pixels[index], kind="frame") if self.kind == "cine" else self
+
     @property
     def origin(self) -> str:
         """What to call the scan in a message: its file, its series' folder, or its name."""

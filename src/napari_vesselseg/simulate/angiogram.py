@@ -8,8 +8,8 @@ from napari_vesselseg.scan.labels import VESSEL
 from napari_vesselseg.scan.tubes import half_chords
 from napari_vesselseg.simulate.shapes import clouds, curve, narrowed, wander
 
-_SIZE, _PIXEL_MM = 512, 0.28
-_GRID = Geometry((_SIZE, _SIZE), (_PIXEL_MM, _PIXEL_MM), "simulated")
+_SIZE, PIXEL_MM = 512, 0.28
+GRID = Geometry((_SIZE, _SIZE), (PIXEL_MM, PIXEL_MM), "simulated")
 _ATTENUATION_PER_MM = 0.13
 _OSTIUM = np.array([32.0, 30.0])
 _ANTERIOR = ((30, 45), (26, 66), (36, 92), (60, 110), (92, 120), (118, 116))
@@ -20,8 +20,8 @@ def simulate_angiogram(seed: int = 0) -> tuple[Scan, Segmentation]:
     random = np.random.default_rng(seed)
     tubes = coronary_tree(random)
     pixels, mask = expose(random, tubes, background(random))
-    scan = Scan(pixels, "frame", _GRID, "simulated angiogram", angles_deg=(-30, -20))
-    return scan, Segmentation(mask, "frame", _GRID, {VESSEL: "vessel"}, name="truth")
+    scan = Scan(pixels, "frame", GRID, "simulated angiogram", angles_deg=(-30, -20))
+    return scan, Segmentation(mask, "frame", GRID, {VESSEL: "vessel"}, name="truth")
 
 
 def simulate_cine(seed: int = 0, frames: int = 12) -> tuple[Scan, Segmentation]:
@@ -36,8 +36,8 @@ def simulate_cine(seed: int = 0, frames: int = 12) -> tuple[Scan, Segmentation]:
         filled = [tube[np.logical_and.accumulate(rows)] for tube, rows in zip(moved, reached, strict=True)]
         shots.append(expose(random, [t for t in filled if len(t) > 1], behind, min(1, 2.4 - 2 * time)))
     pixels, mask = (np.stack(part) for part in zip(*shots, strict=True))
-    scan = Scan(pixels, "cine", _GRID, "simulated cine", frames_per_second=7.5, angles_deg=(-30, -20))
-    return scan, Segmentation(mask, "cine", _GRID, {VESSEL: "vessel"}, name="truth")
+    scan = Scan(pixels, "cine", GRID, "simulated cine", frames_per_second=7.5, angles_deg=(-30, -20))
+    return scan, Segmentation(mask, "cine", GRID, {VESSEL: "vessel"}, name="truth")
 
 
 def coronary_tree(random: np.random.Generator) -> list[Array]:
@@ -59,11 +59,11 @@ def coronary_tree(random: np.random.Generator) -> list[Array]:
 
 def background(random: np.random.Generator) -> Array:
     """The attenuation of everything but the vessels: heart, diaphragm, ribs and soft tissue."""
-    down, right = np.mgrid[:_SIZE, :_SIZE].astype(np.float32) * _PIXEL_MM
+    down, right = np.mgrid[:_SIZE, :_SIZE].astype(np.float32) * PIXEL_MM
     heart = np.sqrt(np.maximum(1 - ((down - 80) / 75) ** 2 - ((right - 62) / 78) ** 2, 0))
     diaphragm = np.tanh((down - 122 - 0.004 * (right - 40) ** 2) / 5)
     ribs = np.maximum(np.sin((down - 0.002 * (right - 30) ** 2 + random.uniform(0, 36)) * np.pi / 18), 0)
-    tissue = 0.05 * clouds(random, _SIZE, 6) + 0.012 * clouds(random, _SIZE, 40)
+    tissue = 0.05 * clouds(random, GRID.shape, 6) + 0.012 * clouds(random, GRID.shape, 40)
     attenuation: Array = 0.25 * heart + 0.1 * diaphragm + 0.06 * ribs + tissue
     return attenuation
 
@@ -72,7 +72,7 @@ def expose(
     random: np.random.Generator, tubes: list[Array], behind: Array, contrast: float = 1
 ) -> tuple[Array, Array]:
     """An 8-bit frame by the Beer-Lambert law, with blur and noise, and its mask."""
-    thickness = 2 * half_chords(behind.shape, _PIXEL_MM, tubes)
+    thickness = 2 * half_chords(behind.shape, PIXEL_MM, tubes)
     light = ndimage.gaussian_filter(170 * np.exp(-behind - contrast * _ATTENUATION_PER_MM * thickness), 0.8)
     light += ndimage.gaussian_filter(random.standard_normal(behind.shape, np.float32), 0.6) * 6
     return light.round().clip(0, 255).astype(np.uint8), (thickness > 0).astype(np.uint8) * np.uint8(VESSEL)

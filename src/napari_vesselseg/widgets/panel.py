@@ -18,6 +18,7 @@ from napari_vesselseg.widgets.sections.check import CheckSection
 from napari_vesselseg.widgets.sections.correct import LABELS_AND_KEYS, CorrectSection
 from napari_vesselseg.widgets.sections.decide import DecideSection
 from napari_vesselseg.widgets.sections.find import FindSection
+from napari_vesselseg.widgets.sections.improve import ImproveSection
 from napari_vesselseg.widgets.sections.show import ShowSection
 from napari_vesselseg.widgets.sections.worklist import WorklistSection
 from napari_vesselseg.widgets.session import Session
@@ -44,6 +45,7 @@ class VesselPanel(QWidget):
         self.check = CheckSection(self.inspector, self.stage)
         self.correct = CorrectSection(session, self.tools)
         self.decide = DecideSection(session)
+        self.improve = ImproveSection(session, self.finding.use_model)
         self._lay_out()
         napari_viewer.layers.events.inserted.connect(self._layer_added)
         for layer in list(napari_viewer.layers)[::-1]:
@@ -56,13 +58,25 @@ class VesselPanel(QWidget):
         column = QVBoxLayout(content)
         column.setContentsMargins(0, 0, 4, 0)
         column.setSpacing(2)
-        for section in (self.case, self.worklist, self.finding, self.showing, self.check, self.correct):
+        for section in (
+            self.case,
+            self.worklist,
+            self.finding,
+            self.showing,
+            self.check,
+            self.correct,
+            self.improve,
+        ):
             column.addWidget(section)
         column.addStretch()
         scroll.setWidget(content)
         scroll.setWidgetResizable(True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        reveal = QTimer(self)  # once the section has been laid out anew
+        reveal.setSingleShot(True)
+        reveal.timeout.connect(lambda: scroll.ensureWidgetVisible(self.improve, 0, 0))
+        self.improve.grew.connect(lambda: reveal.start(50))
         outer = QVBoxLayout(self)
         outer.setContentsMargins(6, 2, 4, 4)
         outer.addWidget(scroll, 1)
@@ -135,6 +149,7 @@ class VesselPanel(QWidget):
         if hooks:
             hooks.remove()
         self.case.stop()
+        self.improve.close_all()
         self.session.close()
         self.tools.detach()
         self.viewer.layers.events.inserted.disconnect(self._layer_added)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import torch
 
@@ -32,13 +32,15 @@ def _ndim(model: Path) -> int:
     return 3 if read_card(model).modality == "ct" else 2
 
 
-def network_on(model: Path, backend: Backend) -> Any:
-    return _load(model, model.stat().st_mtime_ns, backend)
+def network_on(model: Path, backend: Backend, target: Target = "tree") -> Any:
+    networks = read_card(model).networks
+    same = (other for other in get_args(Target) if networks.get(other, 0) == networks.get(target, 0))
+    return _load(model, model.stat().st_mtime_ns, backend, next(same))
 
 
 @lru_cache(maxsize=3)
-def _load(model: Path, _version: int, backend: Backend) -> torch.nn.Module:
-    network = load_model(model)
+def _load(model: Path, _version: int, backend: Backend, target: Target) -> torch.nn.Module:
+    network = load_model(model, target)
     fold_norms(network)
     return on_backend(network, backend, _ndim(model))
 
@@ -53,7 +55,7 @@ def run(model: Path, scan: Scan, target: Target, device: str, progress: Progress
     first = choose_backend(device, scan.geometry.ndim)
     for backend, size in _attempts(first, scan):
         try:
-            network = network_on(model, backend)
+            network = network_on(model, backend, target)
             if scan.kind == "volume":
                 mask, probability = segment_volume(network, backend, scan, size, progress)
             else:

@@ -10,6 +10,7 @@ from torch.nn.functional import interpolate
 from napari_vesselseg.inference.cleanup import drop_frame_specks
 from napari_vesselseg.inference.process import Progress
 from napari_vesselseg.inference.worker.devices import Backend
+from napari_vesselseg.models.preprocessing import prepare_frames
 from napari_vesselseg.scan import Array, Scan
 from napari_vesselseg.scan.labels import VESSEL, Target
 
@@ -44,17 +45,13 @@ def segment_frames(
 def _segment_batch(
     network: "Bavt", backend: Backend, pixels: Tensor, exposed: Tensor | None, target: Target
 ) -> tuple[Tensor, Tensor]:
-    if exposed is not None:  # an even grey gives a shutter's edge the least contrast
-        pixels = torch.where(exposed, pixels, pixels[..., exposed].mean(-1)[..., None, None])
-    size = pixels.shape[2:]
-    vessel, segments = network(network.prepare(pixels).to(backend.dtype))
+    size, shown = pixels.shape[2:], pixels.flatten(1) if exposed is None else pixels[:, 0, exposed]
+    vessel, segments = network(prepare_frames(pixels, network.spec, exposed).to(backend.dtype))
     outputs = network.spec.vessel_outputs
     named = "major" if "major" in outputs else outputs[0]
     channel = outputs.index(named if target == "segments" else target)
     chance = interpolate(vessel[:, channel, None].float(), size, mode="bilinear")[:, 0].sigmoid()
-    chance *= (
-        pixels.amax((2, 3), keepdim=True)[:, 0] > pixels.amin((2, 3), keepdim=True)[:, 0]
-    )  # blank frames
+    chance *= (shown.amax(1) > shown.amin(1))[:, None, None]  # blank frames
     if exposed is not None:
         chance *= exposed
     inside = (chance > 0.5).to(torch.uint8)

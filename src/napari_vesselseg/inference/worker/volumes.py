@@ -10,8 +10,10 @@ from napari_vesselseg.inference.cleanup import drop_volume_specks
 from napari_vesselseg.inference.process import Progress
 from napari_vesselseg.inference.tiles import padded_shape, plan_tiles
 from napari_vesselseg.inference.worker.devices import Backend
+from napari_vesselseg.models.model_grid import on_model_grid
+from napari_vesselseg.models.preprocessing import prepare_hu
 from napari_vesselseg.scan import Array, Geometry, Scan
-from napari_vesselseg.scan.grids import axial_grid, covering_box, resample
+from napari_vesselseg.scan.grids import covering_box, resample
 from napari_vesselseg.scan.labels import AORTA, CORONARY
 
 if TYPE_CHECKING:
@@ -32,10 +34,7 @@ def segment_volume(
     network: "Ctn", backend: Backend, scan: Scan, most_voxels: int, progress: Progress
 ) -> tuple[Array, Array]:
     """The mask and the probability of any vessel, on the scan's grid."""
-    grid = axial_grid(scan.geometry, network.spec.spacing_mm)
-    # Filling with the scan's own floor keeps an oblique scan that was floored at 0 HU consistent.
-    signed = scan.pixels if scan.pixels.dtype.kind in "if" else scan.pixels.astype(np.int32)
-    hu = resample(signed, scan.geometry, grid, outside=min(float(signed.min()), 0))
+    hu, grid = on_model_grid(scan, network.spec)
     # Repeating the edge, since an aorta that seems to end there has its rim taken for a coronary.
     spare = np.subtract(padded_shape(grid.shape, network.spec.least_tile), grid.shape)
     hu = np.pad(hu, [(0, int(side)) for side in spare], "edge")
@@ -56,7 +55,9 @@ def _run_tiles(network: "Ctn", backend: Backend, hu: Array, most_voxels: int, pr
     tiles = plan_tiles(hu.shape, network.spec.least_tile, most_voxels)
     for done, tile in enumerate(tiles, 1):
         seen = torch.from_numpy(hu[tile.seen].astype(np.float32)).to(backend.device)
-        logits = network(network.prepare(seen)[None, None].to(backend.dtype))[0, :, *tile.kept_within]
+        logits = network(prepare_hu(seen, network.spec)[None, None].to(backend.dtype))[
+            0, :, *tile.kept_within
+        ]
         kept = logits.to(torch.float32, memory_format=torch.contiguous_format).softmax(0)[1:]
         chances[:, *tile.kept] = kept.mul_(_SURE).round_().to(torch.uint8).cpu().numpy()
         del seen, logits, kept

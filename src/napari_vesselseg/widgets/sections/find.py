@@ -1,6 +1,7 @@
 """Find vessels: one large button, with the model and the device beneath it."""
 
 from concurrent.futures import Future
+from dataclasses import replace
 
 from magicgui.widgets import ComboBox, Container
 from qtpy.QtCore import QTimer
@@ -8,7 +9,7 @@ from qtpy.QtWidgets import QProgressBar
 
 from napari_vesselseg.inference.segment import modality_of, warm_up
 from napari_vesselseg.models.card import Modality
-from napari_vesselseg.models.store import chosen_name, list_models
+from napari_vesselseg.models.store import choose_model, chosen_name, list_models
 from napari_vesselseg.review.bulk import Finder
 from napari_vesselseg.widgets.jobs import Latest
 from napari_vesselseg.widgets.sections.parts import ALARM, Section, Text, button
@@ -53,6 +54,16 @@ class FindSection(Section):
         session.case_changed.connect(self._case_changed)
         session.changed.connect(self._refresh)
         self._refresh()
+
+    def use_model(self, name: str) -> None:
+        """Make a stored model the one that finds vessels, now and after a restart."""
+        session = self._session
+        with session.activity.reporting():
+            modality = choose_model(name).card.modality
+            session.finder = replace(session.finder, models=session.finder.models | {modality: name})
+            self._modality = None
+            self._case_changed()
+        session.changed.emit()
 
     def _cancel(self) -> None:
         self._session.cancel()

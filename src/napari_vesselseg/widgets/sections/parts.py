@@ -5,7 +5,17 @@ from contextlib import contextmanager
 from html import escape
 
 from qtpy.QtCore import QObject, Qt
-from qtpy.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
 
 ALARM = "background: #b3261e; color: white; padding: 6px; border-radius: 3px;"
 CAUTION = "background: #ffd54f; color: black; padding: 4px; border-radius: 3px;"
@@ -94,3 +104,18 @@ def quietly(widget: QObject) -> Iterator[None]:
         yield
     finally:
         widget.blockSignals(blocked)
+
+
+def table(titles: list[str], rows: Iterable[list[str]]) -> QTreeWidget:
+    made = QTreeWidget()
+    made.setHeaderLabels(titles)
+    made.setRootIsDecorated(False)
+    fill_table(made, rows)
+    return made
+
+
+def fill_table(view: QTreeWidget, rows: Iterable[list[str]]) -> None:
+    view.clear()
+    view.addTopLevelItems([QTreeWidgetItem(row) for row in rows])
+    for column in range(view.columnCount()):
+        view.resizeColumnToContents(column)

@@ -1,0 +1,1 @@
+"""Finding labelled cases, checking them and splitting them. Only `cache` imports torch."""

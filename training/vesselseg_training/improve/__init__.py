@@ -1,0 +1,1 @@
+"""Fine-tuning on a few cases, checked against the old model. `job` and `gate` import no torch."""

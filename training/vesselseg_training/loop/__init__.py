@@ -1,0 +1,1 @@
+"""The training loop, for 2D and 3D alike."""

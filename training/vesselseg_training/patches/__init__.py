@@ -1,0 +1,1 @@
+"""Augmented patches, each decided by the seed and its number alone."""
