@@ -45,7 +45,7 @@ def test_a_run_learns_and_leaves_a_model_a_log_and_curves(frames, tmp_path):
     assert read_card(model).training.startswith(f"{best['step']} steps")
     assert 0 < len(read_card(model).trained_on) < 12
     assert (tmp_path / "run/curves.png").exists()
-    assert not (tmp_path / "run/cache").exists()
+    assert not (tmp_path / "run/vesselseg-cache").exists()
 
 
 def test_a_killed_run_resumes_exactly(frames, tmp_path, monkeypatch):

@@ -50,7 +50,7 @@ class Run:
         if isinstance(spec, CtnSpec):
             self._check_patch(spec)
         self.team = Team.join(device, self.ndim)
-        self.data = Prepared(recipe, spec, Cache(folder / "cache"))
+        self.data = Prepared(recipe, spec, Cache(folder / "vesselseg-cache"))
         self.history = _History()
 
     def _check_patch(self, spec: CtnSpec) -> None:

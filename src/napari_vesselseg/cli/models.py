@@ -54,7 +54,7 @@ def show(model: Annotated[str, typer.Argument(help="A name or a file.")], as_jso
     if as_json:
         print_json(card.model_dump())
         return
-    print(f"{card.name}: {card.summary}\n\nTraining: {card.training}\n\nTerms: {card.terms}\n")
+    print(f"{card.name}: {card.about}\n\nTraining: {card.training}\n\nTerms: {card.terms}\n")
     print_table([[score.data, score.metric, f"{score.value:.3f}"] for score in card.scores])
     print(card.scoring, "", *(f"- {limit}" for limit in card.limits), sep="\n")
 

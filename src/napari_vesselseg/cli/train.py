@@ -21,6 +21,7 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model from a recipe. Run it again to resume."""
+    from napari_vesselseg.io.files import check_writable
     from vesselseg_training.process import train
     from vesselseg_training.recipe import parse_changes, read_recipe
 
@@ -31,6 +32,9 @@ def train(
         raise VesselsegError(
             folder, "its run has finished", "choose another folder, or go on with --overwrite"
         )
+    if not (folder / "checkpoint.safetensors").exists():
+        for name in ("log.csv", "curves.png"):
+            check_writable(folder / name, (), overwrite=overwrite)
     with showing_updates() as listener:
         model = train(chosen, data, folder, device, listener if leads else None)
     if leads:

@@ -94,6 +94,10 @@ class ModelCard(_Part):
     """Short one-way digests of the pixels that it and its ancestors trained on, so that none is held out."""
 
     @property
+    def about(self) -> str:
+        return self.summary + " It learned from simulated scans, and improves with your own." * self.simulated
+
+    @property
     def first_score(self) -> str:
         return str(self.scores[0]) if self.scores else ""
 

@@ -1,7 +1,6 @@
 """The models on this machine: those shipped, and those the user imported."""
 
 import os
-import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from pydantic import BaseModel
 
 from napari_vesselseg.atomic import replacing
 from napari_vesselseg.errors import VesselsegError
-from napari_vesselseg.models.card import NAME_PATTERN, Modality, ModelCard, read_card
+from napari_vesselseg.models.card import Modality, ModelCard, read_card
 
 SUFFIX = ".safetensors"
 _SHIPPED = Path(__file__).parent / "weights"
@@ -89,7 +88,7 @@ def import_model(file: Path, name: str | None = None) -> Model:
     """Copy a model file into the store, under its card's name unless another is given."""
     card = read_card(file)
     name = name or card.name
-    if not re.fullmatch(NAME_PATTERN, name):
+    if not name.replace("-", "").replace("_", "").replace(".", "").isalnum():
         raise VesselsegError(name, "it is not a usable name", "use letters, digits, dots, - and _")
     if name.lower() in map(str.lower, _paths()):
         raise VesselsegError(file, f"a model named {name} is already stored", "give another with --name")

@@ -30,9 +30,11 @@ class Autosave:
         except VesselsegError as failure:
             self.failure = failure
             raise
-        except MemoryError as error:
+        except Exception as error:  # whatever it is, the user must hear of it, and attempts must go on
+            cause = "memory ran out" if isinstance(error, MemoryError) else f"a {type(error).__name__} arose"
+            name = self.case.document.scan.name
             self.failure = VesselsegError(
-                self.case.document.scan.name, "memory ran out while saving", "close other programs"
+                name, f"{cause} while saving", "close other programs, or use Save mask as"
             )
             raise self.failure from error
         finally:

@@ -6,7 +6,7 @@ from scipy import ndimage
 from napari_vesselseg.scan import Array, Geometry, Scan, Segmentation
 from napari_vesselseg.scan.labels import VESSEL
 from napari_vesselseg.scan.tubes import half_chords
-from napari_vesselseg.simulate.shapes import clouds, curve, narrowed, wander
+from napari_vesselseg.simulate.shapes import curve, narrowed, wander
 
 _SIZE, PIXEL_MM = 512, 0.28
 GRID = Geometry((_SIZE, _SIZE), (PIXEL_MM, PIXEL_MM), "simulated")
@@ -63,9 +63,15 @@ def background(random: np.random.Generator) -> Array:
     heart = np.sqrt(np.maximum(1 - ((down - 80) / 75) ** 2 - ((right - 62) / 78) ** 2, 0))
     diaphragm = np.tanh((down - 122 - 0.004 * (right - 40) ** 2) / 5)
     ribs = np.maximum(np.sin((down - 0.002 * (right - 30) ** 2 + random.uniform(0, 36)) * np.pi / 18), 0)
-    tissue = 0.05 * clouds(random, GRID.shape, 6) + 0.012 * clouds(random, GRID.shape, 40)
+    tissue = 0.05 * mottle(random, 6) + 0.012 * mottle(random, 40)
     attenuation: Array = 0.25 * heart + 0.1 * diaphragm + 0.06 * ribs + tissue
     return attenuation
+
+
+def mottle(random: np.random.Generator, cells: int) -> Array:
+    """A frame of about `cells` bumps a side. They are cubic, so that no crease looks like a vessel."""
+    field: Array = ndimage.zoom(random.normal(size=(cells, cells)), _SIZE / cells, np.float32, mode="nearest")
+    return field
 
 
 def expose(

@@ -6,8 +6,8 @@ from scipy import ndimage
 from napari_vesselseg.scan import Array, Scan, Segmentation
 from napari_vesselseg.scan.labels import VESSEL
 from napari_vesselseg.scan.tubes import half_chords
-from napari_vesselseg.simulate.angiogram import GRID, PIXEL_MM, background
-from napari_vesselseg.simulate.shapes import Waypoints, clouds, curve, narrowed, wander
+from napari_vesselseg.simulate.angiogram import GRID, PIXEL_MM, background, mottle
+from napari_vesselseg.simulate.shapes import Waypoints, curve, narrowed, wander
 
 _FIELD_MM = GRID.shape[0] * PIXEL_MM
 _WITHOUT_CONTRAST = 0.15
@@ -19,10 +19,10 @@ def random_angiogram(seed: int) -> tuple[Scan, Segmentation]:
     ostium = random.uniform(0.15, 0.4, 2) * _FIELD_MM
     tree = [] if random.random() < _WITHOUT_CONTRAST else _tree(random, ostium)
     depth = 2 * half_chords(GRID.shape, PIXEL_MM, tree)
-    filling = 1 + 0.15 * clouds(random, GRID.shape, 6)
+    filling = 1 + 0.15 * mottle(random, 6)
     attenuation = depth * filling * random.uniform(0.04, 0.16) + _devices(random, ostium)
     attenuation += np.rot90(background(random), random.choice([0, 0, 0, 1])) * random.uniform(0.5, 2)
-    attenuation += _spine(random) + random.uniform(0, 0.02) * clouds(random, GRID.shape, 100)
+    attenuation += _spine(random) + random.uniform(0, 0.02) * mottle(random, 100)
     light = ndimage.gaussian_filter(
         200 * np.exp(np.percentile(attenuation, 2) - attenuation), random.uniform(0.5, 1.3)
     )

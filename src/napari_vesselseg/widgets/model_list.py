@@ -53,7 +53,7 @@ class ModelList(QDialog):
     def _describe(self) -> None:
         if self.list.selectedItems():
             card = self._models[self.list.currentIndex().row()].card
-            self.about.say("\n".join([card.summary, *map(str, card.scores), card.terms]))
+            self.about.say("\n".join([card.about, *map(str, card.scores), card.terms]))
 
 
 def _save(model: Model) -> None:

@@ -7,7 +7,7 @@ from napari_vesselseg.errors import VesselsegError
 from napari_vesselseg.review.record import Coverage, Record
 from napari_vesselseg.review.study import Entry
 from napari_vesselseg.scan.labels import SEGMENT_CLASSES, Target
-from vesselseg_training.data.examples import Example, Labelled, content_of
+from vesselseg_training.data.examples import Example, Labelled, content_of, outputs_taught
 from vesselseg_training.data.patients import patient_of
 
 
@@ -37,7 +37,7 @@ def _read(entry: Entry, target: Target) -> list[Labelled]:
     document, scan, covers = stored.document, stored.document.scan, coverage_of(stored.record)
     if not covers:
         raise VesselsegError(entry.name, "it is no longer approved", "approve it again")
-    taught = covers.classes or (("major", "segments") if target == "segments" else (target,))
+    taught = covers.classes or outputs_taught(target, document.mask)
     content = content_of(scan.pixels)
     if scan.kind != "cine":
         return [Labelled(scan, document.mask, taught, content, document.marks)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from napari_vesselseg.scan import Array, Scan
+from napari_vesselseg.scan.labels import SEGMENT_CLASSES, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,13 @@ class Example:
     read: Callable[[], list[Labelled]]
     patient: str | None = field(default=None, repr=False)
     is_approved: bool = False
+
+
+def outputs_taught(target: Target, mask: Array) -> tuple[str, ...]:
+    """Segments are the major vessels with their names, where the mask has any."""
+    if target != "segments":
+        return (target,)
+    return ("major", "segments") if ((mask > 0) & (mask <= len(SEGMENT_CLASSES))).any() else ("major",)
 
 
 def content_of(pixels: Array) -> str:

@@ -19,7 +19,7 @@ from napari_vesselseg.scan.labels import Target
 from vesselseg_training.data.approved import approved_examples
 from vesselseg_training.data.checks import refuse
 from vesselseg_training.data.coco import coco_examples
-from vesselseg_training.data.examples import Example, Labelled, content_of
+from vesselseg_training.data.examples import Example, Labelled, content_of, outputs_taught
 from vesselseg_training.data.patients import grouped, patient_of
 
 _LAYOUTS = "a study with approved cases, images/ with labels/, or a data set as it is downloaded"
@@ -156,7 +156,7 @@ def _read(case: Case, label: Path, wanted: Wanted) -> list[Labelled]:
     content = content_of(scan.pixels)
     if wanted.is_ct:
         return [Labelled(scan, found.mask, tuple(found.classes.values()), content)]
-    covers = ("major", "segments") if wanted.target == "segments" else (wanted.target,)
+    covers = outputs_taught(wanted.target, found.mask)
     if scan.kind == "frame":
         return [Labelled(scan, found.mask, covers, content)]
     marked = [index for index, frame in enumerate(found.mask) if frame.any()]  # the rest were not labelled

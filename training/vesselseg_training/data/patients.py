@@ -55,14 +55,14 @@ def read_patients(path: Path) -> dict[str, str]:
             raise VesselsegError(path, "it is not UTF-8 text", "save it as CSV UTF-8") from error
         for delimiter in ",;\t|":
             rows = [
-                [cell.strip() for cell in row]
+                [" ".join(cell.replace("\0", " ").split()) for cell in row]
                 for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
             ]
             for start, row in enumerate(rows):
                 titles = [re.sub(r"[ _-]?(id|name)$", "", cell.casefold()) for cell in row]
                 if {"case", "patient"} <= {*titles}:
                     return _patients(path, rows, start + 1, titles.index("case"), titles.index("patient"))
-    raise VesselsegError(path, "it has no header row", _REMEDY)
+    raise VesselsegError(path, "no row holds both headings", _REMEDY)
 
 
 def _patients(path: Path, rows: list[list[str]], start: int, case_at: int, patient_at: int) -> dict[str, str]:

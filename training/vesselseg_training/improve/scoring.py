@@ -1,6 +1,7 @@
 """One model's results on the held-out cases."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import ndimage
@@ -58,7 +59,7 @@ def mark(found: Array, case: Labelled) -> Marks:
             ours &= truth | ~beyond_aorta(truth, case.scan.geometry)
         pairs[name] = ours, truth
     scores = {name: dice(*map(_voxels, pair)) for name, pair in pairs.items()}
-    ours, truth = (np.asarray(np.any(side, 0)) for side in zip(*pairs.values(), strict=True))
+    ours, truth = (reduce(np.logical_or, side) for side in zip(*pairs.values(), strict=True))
     edited = None
     if case.marks is not None and case.marks.any():
         near = ndimage.maximum_filter(case.marks > 0, 2 * _NEAR_EDIT + 1)

@@ -106,7 +106,7 @@ class FindSection(Section):
         self.button.setEnabled(self._session.editable is not None)
         self._form.native.setVisible(is_open)
         self.target.native.setVisible(self._modality == "xray")
-        summary = next((m.card.summary for m in self._models if m.name == self.model.value), "")
+        summary = next((m.card.about for m in self._models if m.name == self.model.value), "")
         self.about.say(
             summary + f" Runs on {self._device_name}." * bool(self._device_name) if is_open else "",
             "font-size: 10px;",
