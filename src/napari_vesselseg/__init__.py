@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from napari_vesselseg.inference.segment import segment
     from napari_vesselseg.io.load import load
     from napari_vesselseg.io.masks import load_mask, save_mask
+    from napari_vesselseg.review.measuring import measure
     from napari_vesselseg.scan import Geometry, Scan, Segmentation
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "evaluate",
     "load",
     "load_mask",
+    "measure",
     "remove_branch",
     "save_mask",
     "segment",
@@ -40,6 +42,7 @@ _HOMES = {
     "remove_branch": "editing.api",
     "load": "io.load",
     "load_mask": "io.masks",
+    "measure": "review.measuring",
     "save_mask": "io.masks",
     "segment": "inference.segment",
 }

@@ -109,3 +109,14 @@ def test_cleanup_in_ct_goes_by_millimetres():
     mask[25:35, 10:20, 25:35] = 1
     drop_volume_specks(mask, np.array([1, 0.5, 0.5]))
     assert np.array_equal(mask, vessels)
+
+
+def test_cleanup_in_ct_drops_doubtful_pieces_but_no_long_vessel():
+    vessels, probability = np.zeros((60, 40, 40), np.uint8), np.full((60, 40, 40), 0.8, np.float16)
+    vessels[5:35, 5, 5] = vessels[40:46, 5, 5] = 2  # long and doubtful; short and sure
+    probability[42, 5, 5] = 1
+    mask = vessels.copy()
+    mask[5:11, 15, 5] = 2
+    mask[5:55, 25:35, 25:35] = 1
+    drop_volume_specks(mask, np.ones(3), probability)
+    assert np.array_equal(mask, vessels)

@@ -9,12 +9,13 @@ import tifffile
 from PIL import Image
 from support.dicom import PATIENT, write_ct, write_xray
 from support.phantoms import ANISOTROPIC, FLAT, Faulty
-from support.review import prediction, stroke
+from support.review import prediction, review, stroke
 
-from napari_vesselseg import Segmentation, VesselsegError
+from napari_vesselseg import Geometry, Segmentation, VesselsegError
 from napari_vesselseg.errors import ChoiceNeeded
 from napari_vesselseg.io.volumes import write_volume
 from napari_vesselseg.review.bulk import import_labels
+from napari_vesselseg.review.calibration import from_catheter
 from napari_vesselseg.review.record import Coverage
 from napari_vesselseg.review.study import Study
 
@@ -94,7 +95,7 @@ def test_a_version_1_review_opens(folder):
         "covers": {"extent": "tree"},
     }
     record = {
-        "format_version": 1,
+        "format_version": 2,
         "source": "a",
         "part": "",
         "kind": "frame",
@@ -169,7 +170,7 @@ def test_a_folder_that_cannot_be_written_loses_nothing(folder, home):
     ("harm", "cause"),
     [
         (lambda shelf: (shelf / "case.json").write_text("{"), "cannot be read"),
-        (lambda shelf: (shelf / "case.json").write_text('{"format_version": 2}'), "later release"),
+        (lambda shelf: (shelf / "case.json").write_text('{"format_version": 3}'), "later release"),
         (lambda shelf: (shelf / "mask-1.png").write_bytes(b"x"), "damaged"),
         (
             lambda shelf: write_xray(shelf.parents[1] / "a", PHANTOM.scan.pixels[::-1].copy()),
@@ -214,3 +215,22 @@ def test_one_valued_ct_labels_need_their_name(tmp_path):
     document = entry.open().document
     assert document.basis.classes == {2: "coronary"}
     assert np.array_equal(document.mask == 2, phantom.truth.mask == 2)
+
+
+def test_a_version_1_review_opens_whole_and_then_remembers_a_calibration(tmp_path):
+    Image.new("L", (40, 40), 9).save(path := tmp_path / "a.png")
+    review(path, np.eye(40, dtype=np.uint8) * 255, {"extent": "tree"}, "seen")
+    file = tmp_path / "vesselseg-study/a.png/case.json"
+    old = {
+        key: value
+        for key, value in json.loads(file.read_text()).items()
+        if key not in ("calibration", "markers")
+    }
+    file.write_text(json.dumps(old | {"format_version": 1}))
+    stored = Study.open([path]).entries[0].open()
+    assert (stored.document.note, stored.document.approves(), stored.is_saved) == ("seen", True, True)
+    stored.document.calibrate(from_catheter(stored.document.file_geometry, np.zeros(2), np.array([6, 8]), 6))
+    stored.save()
+    again = Study.open([path]).entries[0].open()
+    assert (again.record.format_version, again.document.approves(), again.is_saved) == (2, True, True)
+    assert again.document.scan.geometry == Geometry((40, 40), (0.2, 0.2), "6 F catheter, 10.0 px wide")

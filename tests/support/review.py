@@ -4,6 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from napari_vesselseg.editing.brushes import brush
+from napari_vesselseg.review.record import Coverage
+from napari_vesselseg.review.study import Study
 
 
 def prediction(mask):
@@ -17,3 +19,16 @@ def prediction(mask):
 
 def stroke(document, index, value, frame=0):
     document.apply(brush(document.subject(frame), index, 6, value), frame)
+
+
+def review(path, mask, covers=None, note="", calibration=None):
+    """Store a review of the scan at `path`, approved if it `covers` something."""
+    stored = Study.open([path]).entries[0].open()
+    stored.document.replace_mask(mask)
+    stored.document.set_note(note)
+    stored.document.calibrate(calibration)
+    if covers:
+        stored.document.decide("approved", "reviewer", Coverage(**covers))
+    stored.save()
+    stored.shelf.release()
+    return stored.document

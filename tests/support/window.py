@@ -50,6 +50,8 @@ class User:
                         or self.panel.stage.is_busy
                         or self.panel.tools.is_busy
                         or self.panel.inspector.is_busy
+                        or self.panel.measurer.is_busy
+                        or self.panel.measure.reformat.is_busy
                     )
                 )
             )

@@ -47,13 +47,13 @@ def surface(voxels: Voxels, face_values: Array | int) -> Mesh:
     quads = quads.reshape(-1, 4)
     values = np.zeros(len(keys), np.uint8)
     np.maximum.at(values, quads.ravel(), np.broadcast_to(face_values, len(quads)).astype(np.uint8).repeat(4))
-    vertices = _smooth(np.column_stack(np.unravel_index(keys, lattice)) - 0.5, quads)
+    vertices = smooth(np.column_stack(np.unravel_index(keys, lattice)) - 0.5, quads)
     return Mesh(vertices, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), values)
 
 
-def _smooth(vertices: Array, quads: Array) -> Array:
+def smooth(vertices: Array, faces: Array) -> Array:
     """Taubin's steps, in and then out again, which take away the stairs and keep the volume."""
-    edges = (quads.ravel(), np.roll(quads, 1, 1).ravel())
+    edges = (faces.ravel(), np.roll(faces, 1, 1).ravel())
     weights = 1 / np.bincount(edges[0], minlength=len(vertices))[edges[0]]
     mean_of_neighbours = coo_array((weights, edges), (len(vertices),) * 2).tocsr()
     for rate in (0.6, -0.62) * 8:

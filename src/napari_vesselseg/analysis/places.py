@@ -8,14 +8,24 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from napari_vesselseg.analysis.boundary import LARGE, Error, ErrorMap, Excess
+from napari_vesselseg.analysis.breaks import find_breaks, reach_of
+from napari_vesselseg.analysis.measuring.measurement import Measurement
 from napari_vesselseg.analysis.suspicion import chance_invented, chance_missed, faint_lines
 from napari_vesselseg.analysis.vessels import Vessels
 from napari_vesselseg.analysis.voxels import components, nearest
-from napari_vesselseg.scan import Array, Geometry
+from napari_vesselseg.scan import Array
 from napari_vesselseg.scan.geometry import length_in_words
 
 Trouble = Literal[
-    "break", "missed branch", "invented branch", "loose piece", "doubtful stretch", "too wide", "too narrow"
+    "break",
+    "missed branch",
+    "invented branch",
+    "loose piece",
+    "doubtful stretch",
+    "too wide",
+    "too narrow",
+    "narrowing",
+    "stop",
 ]
 
 MOST_PLACES = 10
@@ -28,12 +38,16 @@ class Place:
     position: tuple[int, ...]
     """An index into the frame or volume."""
     size: float
-    """Its length or, for an edge, how far that is off, in the grid's unit."""
+    """In the grid's unit: its length, how far an edge is off, or a stop's width. Of a narrowing, percent."""
     unit: str
     certain: bool
     """True when a reference shows it, and False when it is a guess."""
 
     def __str__(self) -> str:
+        if self.trouble == "narrowing":
+            return f"Narrowing of {self.size:.0f}%"
+        if self.trouble == "stop":
+            return f"Possible occlusion: a vessel {length_in_words(self.size, self.unit)} wide stops"
         guessed = not self.certain and self.trouble in ("break", "missed branch")
         words = f"Possible {self.trouble}" if guessed else self.trouble.capitalize()
         joint = " by" if self.trouble.startswith("too") else ","
@@ -47,13 +61,6 @@ class _Lead:
     weights: Array
     """About how many wrong centreline voxels each point stands for."""
     size: float
-
-
-def reach_of(geometry: Geometry) -> float:
-    """The radius of what a reviewer takes in at one place: 16 px of a 512 px frame, or 6 mm of a CT."""
-    if geometry.ndim == 2:
-        return float(max(geometry.spacing * geometry.shape) * 16 / 512)
-    return 6.0 if geometry.spacing_mm else 12.0
 
 
 def places_from_reference(mask: Vessels, reference: Vessels, errors: ErrorMap) -> list[Place]:
@@ -79,6 +86,25 @@ def places_from_model(
         still_open = True if settled is None else settled[tuple(mask.indices_of(lead.points).T)] == 0
         leads.append(replace(lead, weights=lead.weights * still_open))
     return _rank(leads, mask, certain=False)
+
+
+def places_from_measurement(measurement: Measurement) -> list[Place]:
+    """Gaps are among the other places already, as breaks."""
+    grid = measurement.geometry
+    found: list[tuple[Trouble, Array, float]] = [
+        ("stop", gap.point, gap.diameter) for gap in measurement.gaps if gap.kind == "stop"
+    ]
+    found += [("narrowing", lesion.point, lesion.percent()) for lesion in measurement.lesions]
+    return [
+        Place(
+            trouble,
+            tuple(np.rint(point / grid.spacing).astype(int).tolist()),
+            round(size, 1),
+            grid.unit,
+            False,
+        )
+        for trouble, point, size in found
+    ]
 
 
 def _rank(leads: list[_Lead], mask: Vessels, *, certain: bool) -> list[Place]:
@@ -152,29 +178,10 @@ def _edges(excess: Excess, error: Error, trouble: Trouble, mask: Vessels) -> Ite
 
 
 def _breaks(mask: Vessels) -> Iterator[_Lead]:
-    """An end that points at another piece across a short gap."""
-    line, reach = mask.centreline, reach_of(mask.geometry)
-    lengths, ends = line.piece_lengths, set(line.ends)
-    tree = KDTree(line.points)
-    gaps: dict[frozenset[int], tuple[float, Array, Array]] = {}
-    for branch in line.branches:
-        for tail in (branch.leaving(node) for node in (branch.start, branch.end) if node in ends):
-            heading = tail.points[0] - tail.points[min(8, len(tail.points) - 1)]
-            rows = np.array(tree.query_ball_point(tail.points[0], 2 * reach + 6 * tail.radius), int)
-            rows = rows[line.pieces[rows] != branch.piece]
-            jumps = line.points[rows] - tail.points[0]
-            spans = np.linalg.norm(jumps, axis=1)
-            ahead = jumps @ heading > 0.75 * spans * np.linalg.norm(heading)
-            if ahead.any():
-                row, span = rows[ahead][spans[ahead].argmin()], spans[ahead].min()
-                pair = frozenset((branch.piece, int(line.pieces[row])))
-                if pair not in gaps or span < gaps[pair][0]:
-                    gaps[pair] = span, tail.points[0], line.points[row]
-    for pair, (span, start, end) in gaps.items():
-        points = np.linspace(start, end, int(span / mask.voxel) + 2)
-        gap = max((mask.all.rows_of(mask.indices_of(points)) < 0).mean() * span, mask.voxel)
-        cut_off = min(lengths[list(pair)].min() / (4 * reach), 2)
-        yield _Lead("break", points, np.full(len(points), (_LEAST_WEIGHT + 3 * cut_off) / len(points)), gap)
+    for one in find_breaks(mask):
+        cut_off = min(mask.centreline.piece_lengths[one.pieces].min() / (4 * reach_of(mask.geometry)), 2)
+        weight = (_LEAST_WEIGHT + 3 * cut_off) / len(one.points)
+        yield _Lead("break", one.points, np.full(len(one.points), weight), one.length)
 
 
 def _guesses(mask: Vessels, probability: Array | None) -> Iterator[_Lead]:

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from napari_vesselseg.cli import evaluate, finetune, info, models, segment, train, view
+from napari_vesselseg.cli import evaluate, export, finetune, info, measure, models, segment, train, view
 from napari_vesselseg.cli.common import report
 from napari_vesselseg.errors import VesselsegError
 
@@ -21,6 +21,8 @@ app.command()(view.view)
 app.command()(info.info)
 app.command()(segment.segment)
 app.command()(evaluate.evaluate)
+app.command()(measure.measure)
+app.command()(export.export)
 app.command()(finetune.finetune)
 app.command()(train.train)
 app.add_typer(models.app, name="models")

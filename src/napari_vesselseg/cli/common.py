@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Labels = Annotated[str | None, typer.Option(help="A CT mask's values 1, 2, ..., as aorta,coronary.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 SeriesChoice = Annotated[str | None, typer.Option(help="Which CT series or phase, where there are several.")]
 KindChoice = Annotated[

@@ -21,9 +21,10 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model from a recipe. Run it again to resume."""
-    from napari_vesselseg.io.files import check_writable
     from vesselseg_training.process import train
     from vesselseg_training.recipe import parse_changes, read_recipe
+
+    from napari_vesselseg.io.files import check_writable
 
     chosen = read_recipe(recipe, parse_changes(settings or []))
     folder = output or Path("runs", chosen.name)

@@ -11,6 +11,7 @@ from napari_vesselseg.errors import VesselsegError, reading
 from napari_vesselseg.io.ct_series import Series, Slice, find_series, group_by, slices_of
 from napari_vesselseg.io.dicom import read_header, role_of
 from napari_vesselseg.io.formats import (
+    EXPORT_FOLDER,
     PROBABILITIES,
     RESAMPLED,
     STUDY_FOLDER,
@@ -80,7 +81,7 @@ def walk(folder: Path, skip: Path | None = None) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder, followlinks=True):
         entered.add(Path(parent).resolve())
         has_images = any(name.lower().startswith("images") for name in folders)
-        ignored = (".", "__macosx", STUDY_FOLDER, *(("labels", "masks") if has_images else ()))
+        ignored = (".", "__macosx", STUDY_FOLDER, EXPORT_FOLDER, *(("labels", "masks") if has_images else ()))
         visible = (name for name in folders if not name.lower().startswith(ignored))
         inner = (
             name

@@ -19,7 +19,7 @@ SUFFIXES: dict[str, Format] = {
 MAX_SIDE = 8192
 MAX_SAMPLES = 1_000_000_000
 
-STUDY_FOLDER = "vesselseg-study"
+STUDY_FOLDER, EXPORT_FOLDER = "vesselseg-study", "vesselseg-export"
 
 # Endings of the files that `segment` writes beside a mask.
 PROBABILITIES, RESAMPLED = "_probabilities", "_resampled"

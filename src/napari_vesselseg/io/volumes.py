@@ -109,12 +109,15 @@ def _phase(path: Path, count: int, series: str | None) -> int:
     return int(series) - 1
 
 
-def write_volume(path: Path, values: Array, geometry: Geometry) -> None:
+def write_volume(path: Path, values: Array, geometry: Geometry, fields: dict[str, str] | None = None) -> None:
+    """`fields` go into the header, where the format has room for them."""
     if geometry.ndim == 3:
         image = to_itk(values, geometry)
     else:
         image = sitk.GetImageFromArray(values)
         image.SetSpacing([*geometry.spacing[::-1].tolist(), 1.0][: values.ndim])
+    for key, text in (fields or {}).items():
+        image.SetMetaData(key, text)
     sitk.WriteImage(image, str(path), useCompression=True, compressionLevel=1)
     if suffix_of(path).startswith(".nii"):  # ITK also reports success when the disk fills up
         reader = sitk.ImageFileReader()

@@ -62,7 +62,7 @@ def predict(entry: Entry, stored: StoredCase, finder: Finder, cancel: threading.
             document.set_prediction(found, finder.target_for(document.scan))
 
 
-def _for_each(
+def for_each(
     entries: Iterable[Entry], work: Callable[[Entry], None], progress: Progress, cancel: threading.Event
 ) -> list[str]:
     """The failures. A question about labels goes to the caller, since its answer holds for every case."""
@@ -84,7 +84,7 @@ def predict_all(
     entries: Iterable[Entry], finder: Finder, progress: Progress, cancel: threading.Event
 ) -> list[str]:
     new = (entry for entry in entries if entry.status == "new")
-    return _for_each(new, lambda entry: predict(entry, entry.open(), finder, cancel), progress, cancel)
+    return for_each(new, lambda entry: predict(entry, entry.open(), finder, cancel), progress, cancel)
 
 
 def import_labels(
@@ -109,6 +109,6 @@ def import_labels(
     if not matched:
         raise VesselsegError(folder, "no mask in it has the name of a case", "name each mask as its scan")
     unmatched = masks.keys() - {entry.name for entry in matched}
-    return _for_each(matched, bring_in, progress, cancel) + [
+    return for_each(matched, bring_in, progress, cancel) + [
         f"{masks[name]}: no case has its name." for name in sorted(unmatched)
     ]

@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -14,7 +14,7 @@ from napari_vesselseg.analysis.uncertainty import doubt
 from napari_vesselseg.editing.edit import Edit, Subject
 from napari_vesselseg.editing.sensitivity import MODEL_THRESHOLD, rethreshold
 from napari_vesselseg.errors import VesselsegError
-from napari_vesselseg.review.record import Basis, Coverage, Decision
+from napari_vesselseg.review.record import Basis, Calibration, Coverage, Decision, Markers
 from napari_vesselseg.scan import Array, Scan, Segmentation
 from napari_vesselseg.scan.labels import CT_CLASSES, Target
 
@@ -40,6 +40,8 @@ class Document:
 
     def __init__(self, scan: Scan) -> None:
         self.scan = scan
+        self.file_geometry = scan.geometry
+        """The scan's before any calibration."""
         self.mask = np.zeros(scan.shape, np.uint8)
         self.marks = np.zeros(scan.shape, np.uint8)
         self.prediction: Segmentation | None = None
@@ -47,6 +49,8 @@ class Document:
         self.basis = Basis()
         self.decision: Decision | None = None
         self.note = ""
+        self.calibration: Calibration | None = None
+        self.markers: tuple[Markers, ...] = ()
         self.version = 0
         """Counts all changes; `mask_version` those to the arrays."""
         self.mask_version = 0
@@ -71,6 +75,11 @@ class Document:
         )
 
     @property
+    def original(self) -> Segmentation | None:
+        """The prediction, at the present calibration."""
+        return self.prediction and replace(self.prediction, geometry=self.scan.geometry)
+
+    @property
     def has_mask(self) -> bool:
         return self.prediction is not None or self.edited
 
@@ -87,6 +96,13 @@ class Document:
     @property
     def can_redo(self) -> bool:
         return bool(self._redo)
+
+    def approves(self, frame: int = 0) -> bool:
+        """Whether an approval vouches for the arteries in this frame or volume."""
+        covers = self.decision.covers if self.decision and self.decision.verdict == "approved" else None
+        if covers is None:
+            return False
+        return frame in (covers.frames or (frame,)) and "coronary" in (covers.classes or ("coronary",))
 
     def edited_frames(self) -> list[int]:
         return (
@@ -164,6 +180,26 @@ class Document:
         if note != self.note:
             with self._changing():
                 self.note = note
+
+    def calibrate(self, calibration: Calibration | None) -> None:
+        """None goes back to the file's spacing. The mask is the same, so an approval stands."""
+        if calibration != self.calibration:
+            with self._changing():
+                self.calibration = calibration
+                geometry = calibration.of(self.file_geometry) if calibration else self.file_geometry
+                self.scan = replace(self.scan, geometry=geometry)
+
+    def place_markers(self, markers: Markers, within: float, *, keep: bool = True) -> None:
+        """They replace any for a lesion `within` that distance. Without `keep`, those are only removed."""
+        spacing = self.scan.geometry.spacing
+        others = [
+            old
+            for old in self.markers
+            if old.frame != markers.frame
+            or np.linalg.norm(np.subtract(old.lesion, markers.lesion) * spacing) > within
+        ]
+        with self._changing():
+            self.markers = (*others, *[markers] * keep)
 
     def _check_approval(self, covers: Coverage | None) -> None:
         if not self.has_mask:

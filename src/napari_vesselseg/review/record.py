@@ -6,18 +6,21 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from napari_vesselseg.errors import VesselsegError
-from napari_vesselseg.scan import Kind, Scan
+from napari_vesselseg.scan import Geometry, Kind, Scan
 from napari_vesselseg.scan.labels import Target
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+LEAST_PIXEL_MM, MOST_PIXEL_MM = 0.01, 5
 RECORD_FILE = "case.json"
 
 Status = Literal["new", "predicted", "in progress", "approved", "rejected"]
 Role = Literal["mask", "marks", "prediction", "probability"]
 FileName = Annotated[str, Field(pattern=r"^[a-z]+-\d+(\.[a-z]+)+$")]
+PixelSize = Annotated[float, Field(ge=LEAST_PIXEL_MM, le=MOST_PIXEL_MM)]
+Index = Annotated[tuple[FiniteFloat, ...], Field(min_length=2, max_length=3)]
 
 
 class _Stored(BaseModel):
@@ -54,8 +57,27 @@ class Basis(_Stored):
     notes: tuple[str, ...] = ()
 
 
+class Calibration(_Stored):
+    """The reviewer's pixel size for an X-ray, which takes the place of the file's."""
+
+    spacing_mm: tuple[PixelSize, PixelSize]
+    source: str
+
+    def of(self, geometry: Geometry) -> Geometry:
+        return Geometry(geometry.shape, self.spacing_mm, self.source)
+
+
+class Markers(_Stored):
+    """Where the reviewer has a lesion's reference diameter read."""
+
+    frame: int = 0
+    lesion: Index
+    placed: tuple[Index, Index]
+
+
 class Record(_Stored):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
+    """Version 1 has no calibration or markers."""
     source: str
     """The name of the scan's file, or of its first slice, in the folder above the study folder."""
     part: str = ""
@@ -70,6 +92,8 @@ class Record(_Stored):
     edited: bool = False
     decision: Decision | None = None
     note: str = ""
+    calibration: Calibration | None = None
+    markers: tuple[Markers, ...] = ()
 
     @property
     def status(self) -> Status:

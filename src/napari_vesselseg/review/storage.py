@@ -16,7 +16,7 @@ from napari_vesselseg.errors import VesselsegError, damaged
 from napari_vesselseg.io.files import WRITABLE, write_array
 from napari_vesselseg.io.load import read_raster
 from napari_vesselseg.review.document import Document
-from napari_vesselseg.review.record import RECORD_FILE, Record, Role, fingerprint
+from napari_vesselseg.review.record import FORMAT_VERSION, RECORD_FILE, Record, Role, fingerprint
 from napari_vesselseg.review.shelf import Shelf
 from napari_vesselseg.scan import Array, Scan
 
@@ -41,7 +41,8 @@ class StoredCase:
             self.folder, self.record = latest
             self._restore(self.folder)
         self.document.before_change = lambda: shelf.claim(scan.name, self.record.revision)
-        self._saved_version, self._saved_mask_version, self._saved_prediction = 0, 0, self.document.prediction
+        self._saved_version, self._saved_mask_version = self.document.version, 0
+        self._saved_prediction = self.document.prediction
         self._saving = threading.Lock()
 
     @property
@@ -76,6 +77,8 @@ class StoredCase:
             arrays = dict(zip(record.files, pool.map(read, record.files.values()), strict=True))
         document.mask, document.marks = arrays.get("mask", document.mask), arrays.get("marks", document.marks)
         document.basis, document.decision, document.note = record.basis, record.decision, record.note
+        document.markers = record.markers
+        document.calibrate(record.calibration)
         if "prediction" in arrays and "probability" in arrays:
             probability, likely = np.zeros(scan.shape, np.float16), arrays["probability"] != 0
             probability[likely] = _FROM_BYTE[arrays["probability"][likely]]
@@ -113,6 +116,9 @@ class StoredCase:
                 "edited": document.edited,
                 "decision": document.decision,
                 "note": document.note,
+                "calibration": document.calibration,
+                "markers": document.markers,
+                "format_version": FORMAT_VERSION,
             }
             if mask_version != self._saved_mask_version or "mask" not in files:
                 files.pop("marks", None)

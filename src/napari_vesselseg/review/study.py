@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from napari_vesselseg.atomic import replacing
 from napari_vesselseg.errors import VesselsegError
 from napari_vesselseg.io.cases import Case, find_cases
+from napari_vesselseg.io.ct_series import Series
 from napari_vesselseg.io.formats import STUDY_FOLDER, stem_of
 from napari_vesselseg.io.load import load_case
 from napari_vesselseg.models.store import home
@@ -58,6 +59,9 @@ class Entry:
         matching = (key for key, (path, part) in anchors if (path.name, part) == (record.source, record.part))
         return next(matching, None) if anchors else record.part or None
 
+    def slices_of(self, record: Record) -> Series | None:
+        return self.case.series.get(self.series_of(record) or "")
+
     def open(
         self, *, series: str | None = None, kind: Kind | None = None, scan: Scan | None = None
     ) -> StoredCase:
@@ -95,11 +99,11 @@ class Study:
         self.entries, self.folder = entries, folder
 
     @classmethod
-    def open(cls, paths: Iterable[Path]) -> "Study":
+    def open(cls, paths: Iterable[Path], skip: Path | None = None) -> "Study":
         """Reads headers and records only. A review whose source has gone is listed with that problem."""
         paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
         paths = [path.parent if path.name in (STUDY_FOLDER, "DICOMDIR") else path for path in paths]
-        cases = find_cases(paths)
+        cases = find_cases(paths, skip)
         folder = paths[0] if len(paths) == 1 and paths[0].is_dir() else None
         places = {path.parent for case in cases for path, _ in _anchors(case).values() or [(case.path, "")]}
         reviews = _read_reviews(places | set(_reviewed_folders(folder) if folder else ()))

@@ -74,7 +74,7 @@ class Inspector(QObject):
 
     def _state(self) -> object:
         document = self._session.document
-        return document, document and document.mask_version, self.reference
+        return document, document and (document.mask_version, document.calibration), self.reference
 
     def refresh(self) -> None:
         document, look, reference, frame = (
@@ -88,7 +88,7 @@ class Inspector(QObject):
             self.changed.emit()
             return
         state, mask, marks = self._state(), document.segmentation, document.marks
-        original = document.prediction if look.overlay == "errors" else None
+        original = document.original if look.overlay == "errors" else None
 
         def work() -> tuple[Inspection, tuple[Mesh, Mesh | None] | None]:
             found = inspect(mask, frame, reference=reference, original=original, settled=marks)

@@ -1,6 +1,7 @@
 """The panel: one dock, read top to bottom."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import napari
@@ -13,12 +14,14 @@ from napari_vesselseg.errors import VesselsegError
 from napari_vesselseg.inference.process import shared_process
 from napari_vesselseg.widgets.contributions import OPENED_KEY
 from napari_vesselseg.widgets.inspector import Inspector
+from napari_vesselseg.widgets.measurer import Measurer
 from napari_vesselseg.widgets.sections.case import CaseSection
 from napari_vesselseg.widgets.sections.check import CheckSection
 from napari_vesselseg.widgets.sections.correct import LABELS_AND_KEYS, CorrectSection
 from napari_vesselseg.widgets.sections.decide import DecideSection
 from napari_vesselseg.widgets.sections.find import FindSection
 from napari_vesselseg.widgets.sections.improve import ImproveSection
+from napari_vesselseg.widgets.sections.measure import MeasureSection
 from napari_vesselseg.widgets.sections.show import ShowSection
 from napari_vesselseg.widgets.sections.worklist import WorklistSection
 from napari_vesselseg.widgets.session import Session
@@ -38,12 +41,14 @@ class VesselPanel(QWidget):
         self.inspector = Inspector(session)
         self.stage = Stage(napari_viewer, session, self.inspector)
         self.tools = Tools(session, self.stage)
+        self.measurer = Measurer(session, self.inspector)
         self.case = CaseSection(session, self.stage)
         self.worklist = WorklistSection(session)
         self.finding = FindSection(session)
         self.showing = ShowSection(session, self.inspector, self.stage)
-        self.check = CheckSection(self.inspector, self.stage)
+        self.check = CheckSection(self.inspector, self.measurer, self.stage)
         self.correct = CorrectSection(session, self.tools)
+        self.measure = MeasureSection(session, self.measurer, self.tools, self.stage)
         self.decide = DecideSection(session)
         self.improve = ImproveSection(session, self.finding.use_model)
         self._lay_out()
@@ -65,6 +70,7 @@ class VesselPanel(QWidget):
             self.showing,
             self.check,
             self.correct,
+            self.measure,
             self.improve,
         ):
             column.addWidget(section)
@@ -73,10 +79,12 @@ class VesselPanel(QWidget):
         scroll.setWidgetResizable(True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        reveal = QTimer(self)  # once the section has been laid out anew
-        reveal.setSingleShot(True)
-        reveal.timeout.connect(lambda: scroll.ensureWidgetVisible(self.improve, 0, 0))
-        self.improve.grew.connect(lambda: reveal.start(50))
+        for growing in (self.measure, self.improve):
+            reveal = QTimer(self)  # once the section has been laid out anew
+            reveal.setSingleShot(True)
+            reveal.setInterval(50)
+            reveal.timeout.connect(partial(scroll.ensureWidgetVisible, growing, 0, 0))
+            growing.grew.connect(reveal.start)
         outer = QVBoxLayout(self)
         outer.setContentsMargins(6, 2, 4, 4)
         outer.addWidget(scroll, 1)
@@ -91,6 +99,8 @@ class VesselPanel(QWidget):
             "F": self.finding.button.click,
             "N": self.check.next.click,
             "P": self.case.play.click,
+            "M": self.measure.vessel.click,
+            "Shift+M": self.measure.between.click,
             "A": self.decide.approve.click,
             "R": self.decide.reject.click,
             "T": self.decide.note.setFocus,

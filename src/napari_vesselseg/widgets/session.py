@@ -13,6 +13,7 @@ from napari_vesselseg.inference.process import Progress
 from napari_vesselseg.review.autosave import Autosave
 from napari_vesselseg.review.bulk import Finder
 from napari_vesselseg.review.document import Document
+from napari_vesselseg.review.record import Calibration
 from napari_vesselseg.review.study import Entry, Study
 from napari_vesselseg.scan import Scan, Segmentation
 from napari_vesselseg.widgets import dialogs
@@ -24,7 +25,7 @@ from napari_vesselseg.widgets.jobs import Jobs
 class Session(QObject):
     study_changed = Signal()
     case_changed = Signal()
-    """Another case, or none, is open."""
+    """Another case, or none, is open, or the open one has a new calibration."""
     mask_changed = Signal()
     frame_changed = Signal()
     changed = Signal()
@@ -47,6 +48,7 @@ class Session(QObject):
         self.question: ChoiceNeeded | None = None
         """What must be chosen before `entry` can be opened."""
         self._mask_version = 0
+        self._calibration: Calibration | None = None
         self._queued: Callable[[], None] | None = None
         self.activity.changed.connect(self._activity_changed)
 
@@ -139,7 +141,7 @@ class Session(QObject):
         try:
             stored, self.frame = future.result()
             self.autosave = Autosave(stored, lambda: self.jobs.post(self._after_change))
-            self._mask_version = stored.document.mask_version
+            self._mask_version, self._calibration = stored.document.mask_version, stored.document.calibration
             stored.document.listeners.append(self._after_change)
         except ChoiceNeeded as question:
             self.question = question
@@ -160,6 +162,9 @@ class Session(QObject):
     def _after_change(self) -> None:
         self._note_record()
         if document := self.document:
+            if document.calibration != self._calibration:  # every layer and length is on another scale
+                self._calibration = document.calibration
+                self.case_changed.emit()
             if document.mask_version != self._mask_version:
                 self._mask_version = document.mask_version
                 self.mask_changed.emit()

@@ -19,7 +19,10 @@ from napari_vesselseg.widgets.session import Session
 from napari_vesselseg.widgets.view.palette import SUPPORTED, UNSUPPORTED
 from napari_vesselseg.widgets.view.stage import Stage
 
-Tool = Literal["add", "remove", "brush", "erase", "wider", "narrower", "name"]
+Tool = Literal[
+    "add", "remove", "brush", "erase", "wider", "narrower", "name", "vessel", "between", "catheter"
+]
+MEASURING_TOOLS = ("vessel", "between", "catheter")
 
 _HINTS: dict[Tool | None, str] = {
     None: "Choose a tool, then click on the image.",
@@ -30,6 +33,14 @@ _HINTS: dict[Tool | None, str] = {
     "wider": "Click where the vessel should be wider.",
     "narrower": "Click where the vessel should be narrower.",
     "name": "Click a branch to give it the chosen name.",
+    "vessel": "Click a vessel.",
+    "between": "Click the first of two points on the vessels.",
+    "catheter": "Zoom in, and click one edge of the catheter.",
+}
+_SECOND_HINTS: dict[Tool | None, str] = {
+    "add": "Click where it ends. The preview follows the pointer.",
+    "between": "Click the second point.",
+    "catheter": "Click the edge straight opposite.",
 }
 _CLICK_PX = 4  # a press that moves further pans the view
 
@@ -44,6 +55,10 @@ class _Doubtful:
 
 class Tools(QObject):
     changed = Signal()
+    picked = Signal(list)
+    """A measuring tool's one or two array indices."""
+    pointed = Signal(object)
+    """An array index that was clicked with no tool, or that the pointer passed on a frame while measuring."""
 
     def __init__(self, session: Session, stage: Stage) -> None:
         super().__init__()
@@ -69,7 +84,7 @@ class Tools(QObject):
         if self.doubtful:
             return self.doubtful.edit.warning
         if self._start is not None:
-            return self._warning or "Click where it ends. The preview follows the pointer."
+            return self._warning or _SECOND_HINTS[self.tool]
         return _HINTS[self.tool]
 
     @property
@@ -93,6 +108,9 @@ class Tools(QObject):
         for layer in self._stage.viewer.layers.selection:  # or napari's own tool would act on the click too
             layer.mode = "pan_zoom"
         self.cancel()
+
+    def toggle(self, tool: Tool) -> None:
+        self.choose(None if tool == self.tool else tool)
 
     def cancel(self) -> None:
         """Forget a first click or a path in doubt."""
@@ -154,29 +172,39 @@ class Tools(QObject):
             self._run(partial(brush, indices=points, size=self.size, value=value))
 
     def click(self, index: Array) -> None:
-        if self.tool == "add":
-            self._click_to_add(index)
+        if self.tool in _SECOND_HINTS:
+            self._click_of_two(index)
+        elif self.tool == "vessel":
+            self.picked.emit([index])
         elif self.tool == "remove":
             self._run(partial(remove_branch, index=index))
         elif self.tool == "name":
             self._run(partial(name_branch, index=index, value=self.value))
         elif self.tool in ("wider", "narrower"):
             self._run(partial(change_width, index=index, size=self.size, wider=self.tool == "wider"))
-        elif self._stage.layout and self._stage.layout.kind == "volume":
-            self._stage.link_views_at(index)
+        else:
+            self.pointed.emit(index)
+            if self._stage.layout and self._stage.layout.kind == "volume":
+                self._stage.link_views_at(index)
 
-    def _click_to_add(self, index: Array) -> None:
+    def _click_of_two(self, index: Array) -> None:
         start = self._start
         self.cancel()
-        if start is not None:
+        if start is not None and self.tool in MEASURING_TOOLS:
+            self.picked.emit([start, index])
+        elif start is not None:
             self._run(partial(add_vessel, start=start, end=index))
         elif document := self._session.document:
             self._start, subject = index, document.subject(self._session.frame)
-            self._preview(brush(subject, index, 4 * subject.scale, 1))
+            self._preview(brush(subject, index, (1 if self.tool == "catheter" else 4) * subject.scale, 1))
 
     def _hovered(self, viewer: Any, event: Any) -> None:
         start, document = self._start, self._session.editable
-        if start is None or document is None or (end := self._index(viewer, event)) is None:
+        if document is None or (end := self._index(viewer, event)) is None:
+            return
+        if self.tool in MEASURING_TOOLS and len(end) == 2:
+            self.pointed.emit(end)
+        if start is None or self.tool != "add":
             return
 
         def finished(future: Future[Edit]) -> None:

@@ -75,7 +75,7 @@ def _picture(case: Labelled, ours: Array, truth: Array) -> Array:
         pixels, ours, truth = (
             np.flip(array.transpose(order), flips)[::-1] for array in (pixels, ours, truth)
         )
-        pixels, ours, truth = pixels[:, ::4].clip(0, 700).mean(1), ours.any(1), truth.any(1)
+        pixels, ours, truth = pixels[:, ::4].clip(0, 700).mean(1), ours.max(1), truth.max(1)
         spacing = spacing[[order[0], order[2]]]
     low, high = np.percentile(pixels, (0.5, 99.5))
     picture = np.repeat(((pixels - low) / max(high - low, 1e-9)).clip(0, 1)[..., None] * 220, 3, -1)

@@ -29,7 +29,7 @@ class Trainer:
         for layer in self.network.modules():
             if hasattr(layer, "fused_attn") and team.backend.device.type == "cpu":
                 layer.fused_attn = False  # type: ignore[assignment]  # the fused backward pass is the slower here
-        self.optimisers = make_optimisers(self.network, recipe.optimiser)
+        self.optimisers = make_optimisers(self.network, recipe.optimiser, team.backend.dtype)
         self._shared = (
             DistributedDataParallel(self.network, find_unused_parameters=True) if team.size > 1 else None
         )

@@ -43,7 +43,7 @@ def segment_volume(
     chances = _run_tiles(network, backend, hu, most_voxels, lambda done: progress(0.05 + 0.85 * done))
     del hu
     mask, probability = _put_back(chances, grid, scan.geometry)
-    drop_volume_specks(mask, scan.geometry.spacing)
+    drop_volume_specks(mask, scan.geometry.spacing, probability)
     progress(1)
     return mask, probability
 

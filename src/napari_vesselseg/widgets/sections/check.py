@@ -1,18 +1,20 @@
 """Check: the places most worth a look."""
 
+import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QListWidget, QSizePolicy
 
-from napari_vesselseg.analysis.places import Place
+from napari_vesselseg.analysis.places import Place, places_from_measurement
 from napari_vesselseg.widgets.inspector import Inspector
+from napari_vesselseg.widgets.measurer import Measurer
 from napari_vesselseg.widgets.sections.parts import Section, button
 from napari_vesselseg.widgets.view.stage import Stage
 
 
 class CheckSection(Section):
-    def __init__(self, inspector: Inspector, stage: Stage) -> None:
+    def __init__(self, inspector: Inspector, measurer: Measurer, stage: Stage) -> None:
         super().__init__("")
-        self._inspector, self._stage = inspector, stage
+        self._inspector, self._measurer, self._stage = inspector, measurer, stage
         self._places: list[Place] = []
         self._visited: set[Place] = set()
         self.next = button("Next place", self.go_to_next, "N")
@@ -24,11 +26,13 @@ class CheckSection(Section):
         self.add_row(self.title, self.next)
         self.column.addWidget(self.list)
         inspector.changed.connect(self._refresh)
+        measurer.changed.connect(self._refresh)
         self.hide()
 
     def _refresh(self) -> None:
         found = self._inspector.inspection
-        places = found.places if found else []
+        places, measurement = found.places if found else [], self._measurer.measurement
+        places = places + (places_from_measurement(measurement) if found and measurement else [])
         self.setVisible(found is not None)
         self.title.setText(f"{len(places) or 'No'} place{'s' * (len(places) != 1)} to check")
         self.next.setEnabled(bool(places))
@@ -49,4 +53,7 @@ class CheckSection(Section):
     def _go_to(self, row: int) -> None:
         self._visited.add(self._places[row])
         self.list.setCurrentRow(row)
-        self._stage.go_to(self._places[row])
+        index = np.array(self._places[row].position)
+        if self._places[row].trouble == "narrowing":
+            self._measurer.choose(index)
+        self._stage.go_to(index)

@@ -10,7 +10,7 @@ from napari_vesselseg.review.document import Document
 from napari_vesselseg.scan.labels import CT_CLASSES, SEGMENT_CLASSES, VESSEL
 from napari_vesselseg.widgets.sections.parts import CAUTION, Section, Text, button, combo, fill, quietly
 from napari_vesselseg.widgets.session import Session
-from napari_vesselseg.widgets.tools import Tool, Tools
+from napari_vesselseg.widgets.tools import MEASURING_TOOLS, Tool, Tools
 
 LABELS_AND_KEYS: dict[Tool, tuple[str, str]] = {
     "add": ("Add vessel", "V"),
@@ -29,7 +29,7 @@ class CorrectSection(Section):
         super().__init__("Correct")
         self._session, self._tools = session, tools
         self.buttons = {
-            tool: button(label, partial(self._toggle, tool), key, checkable=True)
+            tool: button(label, partial(tools.toggle, tool), key, checkable=True)
             for tool, (label, key) in LABELS_AND_KEYS.items()
         }
         self.undo = button("Undo", self.step_back, "Ctrl+Z")
@@ -61,9 +61,6 @@ class CorrectSection(Section):
         session.changed.connect(self._refresh)
         tools.changed.connect(self._refresh)
         self._refresh()
-
-    def _toggle(self, tool: Tool) -> None:
-        self._tools.choose(None if tool == self._tools.tool else tool)
 
     def step_back(self) -> None:
         self._step(Document.undo)
@@ -106,7 +103,7 @@ class CorrectSection(Section):
         self.redo.setEnabled(document.can_redo)
         self.brush_size.setVisible(tools.tool in ("brush", "erase", "wider", "narrower"))
         self.names.setVisible(tools.tool == "name")
-        self.hint.say(tools.hint, CAUTION if tools.is_warning else "")
+        self.hint.say(tools.hint * (tools.tool not in MEASURING_TOOLS), CAUTION if tools.is_warning else "")
         self._in_doubt.setVisible(tools.doubtful is not None)
         self._threshold.setVisible(document.prediction is not None)
         if not self.sensitivity.isSliderDown():

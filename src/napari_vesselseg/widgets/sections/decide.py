@@ -12,6 +12,7 @@ from napari_vesselseg.review.record import Coverage
 from napari_vesselseg.review.reviewer import reviewer_name, set_reviewer_name
 from napari_vesselseg.scan import Segmentation
 from napari_vesselseg.widgets import dialogs
+from napari_vesselseg.widgets.exporter import Exporter
 from napari_vesselseg.widgets.sections.parts import ALARM, CAUTION, Section, Text, button, combo, fill, select
 from napari_vesselseg.widgets.sections.show import read_mask
 from napari_vesselseg.widgets.session import Session
@@ -42,11 +43,13 @@ class DecideSection(Section):
         self.reviewer.editingFinished.connect(self._reviewer_edited)
         self.save_as = button("Save mask as", self._save_as)
         self.load = button("Load mask", self._load)
+        self.exporter = Exporter(session, self)
+        self.export = button("Export", self.exporter.ask, "Reports, tables, meshes and DICOM SEG")
         self.state = Text()
         self.add_row(self.covers, self.frames)
         self.add_row(self.note, self.reviewer)
         self.add_row(self.approve, self.reject)
-        self.add_row(self.save_as, self.load)
+        self.add_row(self.save_as, self.load, self.export)
         self.column.addWidget(self.state)
         self._basis: object = None
         session.case_changed.connect(self._case_changed)

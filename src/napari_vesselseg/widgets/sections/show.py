@@ -17,12 +17,12 @@ from napari_vesselseg.models.store import list_models
 from napari_vesselseg.review.labels import mask_for
 from napari_vesselseg.scan import Segmentation
 from napari_vesselseg.scan.labels import SEGMENT_CLASSES, VESSEL
+from napari_vesselseg.scan.windows import WINDOWS
 from napari_vesselseg.widgets import dialogs
 from napari_vesselseg.widgets.inspector import Inspector, Look
 from napari_vesselseg.widgets.sections.parts import Section, Text, combo, fill, select
 from napari_vesselseg.widgets.session import Session
 from napari_vesselseg.widgets.view import palette
-from napari_vesselseg.widgets.view.layout import WINDOWS
 from napari_vesselseg.widgets.view.stage import Stage
 
 _CORRECTIONS, _FILE = "/corrections", "/file"  # no model can have these names

@@ -12,17 +12,10 @@ from napari.utils.colormaps import CyclicLabelColormap
 from numpy.typing import ArrayLike
 
 from napari_vesselseg.scan import Array, Geometry, Kind, Scan
+from napari_vesselseg.scan.windows import fitting_window
 from napari_vesselseg.widgets.view.palette import ANY_VESSEL, class_colours
 
 METADATA_KEY = "vesselseg"
-
-WINDOWS = {
-    "Coronary": (-200, 800),
-    "Soft tissue": (-160, 240),
-    "Calcium and stents": (-300, 1500),
-    "Lung": (-1350, 150),
-}
-"""In Hounsfield units."""
 
 
 @dataclass(frozen=True)
@@ -83,20 +76,6 @@ class Layout:
         # A table of all 256 values: a DirectLabelColormap has numba, where installed, compile for a second.
         colormap = CyclicLabelColormap(colors=[known.get(value, ANY_VESSEL) for value in range(256)])
         return {**self.settings(name), "colormap": colormap, "opacity": 1.0}
-
-
-def fitting_window(scan: Scan) -> tuple[float, float]:
-    """The coronary window for a CT in HU, and else the range of all but the most extreme exposed pixels."""
-    if scan.kind == "volume":
-        sample = scan.pixels[::4, ::8, ::8]
-        if sample.max() > 255:
-            return WINDOWS["Coronary"]
-    else:
-        frames = scan.pixels.reshape(-1, *scan.geometry.shape)
-        sample = frames[:: max(len(frames) // 8, 1), ::3, ::3]
-        sample = sample if scan.exposed is None else sample[:, scan.exposed[::3, ::3]]
-    low, high = np.percentile(sample, (0.02, 99.8)).tolist()
-    return low, high if high > low else low + 1
 
 
 def scan_layer_data(scan: Scan) -> tuple[Array, dict[str, Any], str]:

@@ -60,7 +60,9 @@ def uncertainty_of(found: Inspection | None) -> Painting | None:
     )
 
 
-def show_centreline(pane: Pane, layout: Layout, found: Inspection | None) -> None:
+def _show_dots(pane: Pane, layout: Layout, name: str, frame: int, groups: list[tuple[Array, str]]) -> None:
+    """Groups of array indices, each with its colour. The first makes a line, and the rest are larger."""
+
     def make() -> Points:
         layer = Points(
             ndim=len(layout.order),
@@ -68,22 +70,39 @@ def show_centreline(pane: Pane, layout: Layout, found: Inspection | None) -> Non
             antialiasing=0,
             canvas_size_limits=(2, 12),
             blending="translucent_no_depth",
-            **layout.settings("centreline"),
+            **layout.settings(name),
         )
         layer.editable = False
         return layer
 
-    layer = pane.show("centreline", make, visible=found is not None)
-    if found:
-        line = found.vessels.centreline
-        nodes = [line.nodes[node] for node in (*line.junctions, *line.ends)]
-        kinds = np.repeat(range(3), [len(line.points), len(line.junctions), len(line.ends)])
+    layer = pane.show(name, make, visible=bool(groups))
+    if groups:
+        indices, colours = zip(*groups, strict=True)
+        kinds = np.repeat(range(len(groups)), list(map(len, indices)))
         with layer.events.blocker_all():
-            layer.data = layout.shown(np.vstack([line.points, *nodes]) / layout.geometry.spacing, found.frame)
+            layer.data = layout.shown(np.vstack(indices), frame)
             if len(kinds):
-                layer.size = np.array([1.4, 4, 4] if layout.kind != "volume" else [1.4, 2.5, 2.5])[kinds]
-                layer.face_color = ColorArray([palette.CENTRELINE, palette.JUNCTION, palette.END])[kinds]
+                layer.size = np.where(kinds, 2.5 if layout.kind == "volume" else 4, 1.4)
+                layer.face_color = ColorArray(colours)[kinds]
         layer.refresh()
+
+
+def show_centreline(pane: Pane, layout: Layout, found: Inspection | None) -> None:
+    groups = []
+    if found:
+        line, spacing = found.vessels.centreline, layout.geometry.spacing
+        groups = [(line.points / spacing, palette.CENTRELINE)] + [
+            (np.reshape([line.nodes[node] for node in nodes], (-1, line.ndim)) / spacing, colour)
+            for nodes, colour in ((line.junctions, palette.JUNCTION), (line.ends, palette.END))
+        ]
+    _show_dots(pane, layout, "centreline", found.frame if found else 0, groups)
+
+
+def show_profile(pane: Pane, layout: Layout, frame: int, indices: Array | None, cursor: int) -> None:
+    groups = (
+        [] if indices is None else [(indices[::3], palette.CHOSEN), (indices[[cursor]], palette.CENTRELINE)]
+    )
+    _show_dots(pane, layout, "measured vessel", frame, groups)
 
 
 def show_ring(pane: Pane, layout: Layout, position: Array | None, diameter: float) -> None:

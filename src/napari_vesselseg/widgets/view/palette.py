@@ -18,6 +18,7 @@ UNCERTAINTY = {1: "#c9a0ff", 2: "#ffe94d"}
 SUPPORTED, UNSUPPORTED = 1, 2
 PREVIEW = {SUPPORTED: "#4dc3ff", UNSUPPORTED: "#ff4d00"}
 ANY_VESSEL = "#00e0b0"
+CHOSEN = "#ff5fd2"
 AGREEMENT = "#a8a8a8"
 CENTRELINE, JUNCTION, END = "#ffffff", "#ffd000", "#1f8bff"
 

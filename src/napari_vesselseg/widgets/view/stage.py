@@ -8,7 +8,7 @@ import numpy as np
 from napari.layers import Image, Labels
 from qtpy.QtCore import QTimer
 
-from napari_vesselseg.analysis.places import Place, reach_of
+from napari_vesselseg.analysis.breaks import reach_of
 from napari_vesselseg.scan import Array
 from napari_vesselseg.widgets.inspector import Inspector
 from napari_vesselseg.widgets.session import Session
@@ -32,6 +32,7 @@ class Stage:
         self.sides: SideViews | None = None
         self.prepare_viewer: Callable[[Any], None] = lambda _: None
         """Called with each side viewer as it is made."""
+        self.window_listeners: list[Callable[[], None]] = []
         self.is_busy = False
         """While the side views are being set up."""
         self._stand_in: Image | None = None
@@ -205,6 +206,8 @@ class Stage:
 
     def _share_window(self, event: Any) -> None:
         self.set_window(event.source.contrast_limits)
+        for listener in self.window_listeners:
+            listener()
 
     def _copy_mask(self) -> None:
         if scene := self._scene:
@@ -235,6 +238,15 @@ class Stage:
         if self._scene:
             self._scene.labels["preview"].show(self.panes[self._inspector.look.in_3d :], painting)
 
+    def show_profile(self, points: Array | None, cursor: int, *, follow: bool = False) -> None:
+        """The chosen vessel's axis, with a dot at one of its rows. With `follow`, a CT's slices go there."""
+        if scene := self._scene:
+            indices = None if points is None else points / scene.layout.geometry.spacing
+            if follow and indices is not None and scene.layout.kind == "volume":
+                self.link_views_at(indices[cursor])
+            for pane in self.panes:
+                overlays.show_profile(pane, scene.layout, self._session.frame, indices, cursor)
+
     def _frame_moved(self) -> None:
         if self._scene and self._scene.layout.kind == "cine" and self.main.get("scan") is not None:
             last = len(self._scene.mask) - 1
@@ -252,11 +264,11 @@ class Stage:
     def link_views_at(self, index: Array) -> None:
         self._move_to(np.rint(index), self._session.frame)
 
-    def go_to(self, place: Place) -> None:
+    def go_to(self, index: Array) -> None:
         """Centre every view on a place, close enough to judge it, and ring it."""
         if (scene := self._scene) is None:
             return
-        shown = self._move_to(np.array(place.position), self._session.frame)
+        shown = self._move_to(index, self._session.frame)
         reach = reach_of(scene.layout.geometry)
         for pane in self.panes:
             dims, camera = pane.viewer.dims, pane.viewer.scene.camera

@@ -1,0 +1,1 @@
+"""Masks, meshes, DICOM SEG, tables, data sets and the report."""
