@@ -4,7 +4,6 @@ PYTHONPATH=tests python benchmarks/measuring.py [masks] [images]
 """
 
 import sys
-from dataclasses import replace
 
 import numpy as np
 from common import asoca_pairs, labelled, timed
@@ -17,7 +16,7 @@ from napari_vesselseg.review.measuring import Annotations
 from napari_vesselseg.simulate import random_angiogram, random_ct
 from napari_vesselseg.simulate.ct import Protocol
 
-UNSEEN = 1000  # the first seed; lower ones were used to choose the settings
+UNSEEN = 500  # the first seed; lower ones chose the settings, and the models train on those from 1000
 
 
 def phantoms():
@@ -30,10 +29,9 @@ def phantoms():
                 np.abs(np.concatenate([one.diameters for one in found.lumens]) - truth)[is_inner].mean()
             )
             points += [abs(lesion.percent() - phantom.percent) for lesion in found.lesions[:1]]
+        within = np.less(points, 4).sum()
         print(f"{spacing} mm: diameter off by {np.mean(widths):.3f} mm; {len(points)} of 20 found", end=", ")
-        print(
-            f"off by {np.mean(points):.1f} points, {max(points):.1f} at most, {np.sum(np.less(points, 4))} within 4"
-        )
+        print(f"off by {np.mean(points):.1f} points, {max(points):.1f} at most, {within} within 4")
 
 
 def healthy():
@@ -63,12 +61,13 @@ def times():
             whole, found = timed(Annotations().measure, mask, 0)
             seconds.append((whole, timed(profile, found, mask)[0]))
         print(
-            f"{name}: the whole tree, then a profile: {np.median(seconds, 0).round(3)} s; most {np.max(seconds, 0).round(3)}"
+            f"{name}, seconds for the tree and for a profile: median, most",
+            np.percentile(seconds, (50, 100), 0),
         )
 
 
 def through_segment(name, cases):
-    """Each lesion of the true mask of 30% or more, in a vessel over 2 mm, against what lies within 4 mm of it."""
+    """The true mask's lesions of 30% or more, in vessels over 2 mm, against what lies within 4 mm."""
     errors, within, gaps, missed, false = [], 0, 0, 0, 0
     for scan, truth in cases:
         true, found = measure(truth), measure(segment(scan))
@@ -107,6 +106,5 @@ if __name__ == "__main__":
         healthy()
         times()
     if "images" in parts:
-        through_segment("30 angiograms", (random_angiogram(10 * UNSEEN + seed) for seed in range(30)))
-        fine = replace(Protocol(), slice_mm=0.6)
-        through_segment("4 CTs", (random_ct(10 * UNSEEN + seed, fine) for seed in range(4)))
+        through_segment("30 angiograms", (random_angiogram(UNSEEN + seed) for seed in range(30)))
+        through_segment("4 CTs", (random_ct(UNSEEN + seed, Protocol()) for seed in range(4)))

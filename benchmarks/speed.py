@@ -1,48 +1,38 @@
-"""`segment`, warm, array in to mask out, against nnU-Net's network alone without mirroring.
+"""`segment` beside its peers in one run, warm, from array to mask; then the command line from a cold start.
 
-    python benchmarks/speed.py [--tiles N]
+    python benchmarks/speed.py [--device cuda] [--whole]
 
-Needs the `benchmark` extra. Both run on the CPU with torch's default threads. nnU-Net's networks are built
-by its own package with random weights and run in float32, as nnU-Net does on a CPU, and again in bfloat16
-where vesselseg chose that. Its CT time is the median of N tiles (3), times the 180 that cover the scan.
+Needs the `benchmark` extra. All use torch's default threads. Unless `--whole` is given, the peers get 4 of
+the cine's frames and 2 tiles of the CT, and their times are scaled to the whole.
 """
 
 import argparse
+import math
 import threading
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import peers
 import psutil
 import torch
-from common import benchmark_ct, timed
-from dynamic_network_architectures.architectures.unet import PlainConvUNet
-from torch import nn
+from common import benchmark_ct, command, timed
+from PIL import Image
 
 from napari_vesselseg import segment
-from napari_vesselseg.simulate import simulate_angiogram
+from napari_vesselseg.inference.process import shared_process
+from napari_vesselseg.simulate import simulate_angiogram, simulate_cine
 
-TILE, TILES = (96, 160, 160), 180  # with half overlap on 275 x 512 x 512
-
-
-def nnunet(ndim):
-    widths = [32, 64, 128, 256, 512, 512, 512, 512] if ndim == 2 else [32, 64, 128, 256, 320, 320]
-    conv, norm = (nn.Conv2d, nn.InstanceNorm2d) if ndim == 2 else (nn.Conv3d, nn.InstanceNorm3d)
-    strides = [1] + [2] * (len(widths) - 1)
-    options = {"nonlin": nn.LeakyReLU, "nonlin_kwargs": {"inplace": True}}
-    return PlainConvUNet(
-        1, len(widths), widths, conv, 3, strides, 2, ndim, 2, True, norm, {"affine": True}, **options
-    ).eval()
-
-
-def peer_seconds(shape, dtype, repeats):
-    network, sample = nnunet(len(shape)).to(dtype), torch.randn(1, 1, *shape, dtype=dtype)
-    with torch.inference_mode():
-        network(sample)
-        return timed(network, sample, repeats=repeats)[0]
+PEERS = {
+    "nnU-Net": (peers.nnunet, peers.NNUNET_TILE, 0.5),
+    "SwinUNETR": (peers.swin_unetr, peers.SWIN_TILE, peers.SWIN_OVERLAP),
+}
 
 
 def with_peak_memory(work):
     """The result, and the most gigabytes that the model process held meanwhile."""
-    (child,), peaks, done = psutil.Process().children(), [], threading.Event()
+    child, peaks, done = psutil.Process(shared_process().pid), [0], threading.Event()
 
     def watch():
         while not done.wait(0.02):
@@ -54,22 +44,56 @@ def with_peak_memory(work):
     return result, max(peaks) / 1e9
 
 
-def compare(name, scan, repeats, peer_shape, peer_repeats, peer_passes):
-    def ours():
-        return segment(scan, device="cpu")
+def part_of(scan, tile, overlap):
+    """What a peer is given, and how many times as much work the whole is."""
+    if scan.kind != "volume":
+        return (scan.pixels[:4], len(scan.pixels) / 4) if scan.kind == "cine" else (scan.pixels, 1)
+    strides = np.multiply(tile, 1 - overlap).astype(int)
+    tiles = math.prod(np.ceil(np.subtract(scan.shape, tile) / strides) + 1)
+    return scan.pixels[: tile[0], : tile[1], : tile[2] + strides[2]], tiles / 2
 
-    ours()
-    (seconds, found), gigabytes = with_peak_memory(lambda: timed(ours, repeats=repeats))
-    print(f"{name}: vesselseg {seconds:.3f} s on {found.device}, model process at most {gigabytes:.2f} GB")
-    for dtype in [torch.float32] + [torch.bfloat16] * ("bfloat16" in found.device):
-        theirs = peer_passes * peer_seconds(peer_shape, dtype, peer_repeats)
-        print(f"  nnU-Net in {dtype}: {theirs:.3f} s, {theirs / seconds:.1f}x as long", flush=True)
+
+def compare(name, scan, small, repeats, options):
+    segment(small, device=options.device)
+    (seconds, found), gigabytes = with_peak_memory(
+        lambda: timed(lambda: segment(scan, device=options.device), repeats=repeats)
+    )
+    print(f"{name}: {seconds:.3f} s on {found.device}, with at most {gigabytes:.2f} GB in the model process")
+    for peer, (make, tile, overlap) in PEERS.items():
+        run = make(scan.geometry.ndim, options.device)
+        pixels, times = (scan.pixels, 1) if options.whole else part_of(scan, tile, overlap)
+        run(small.pixels[:64, :64, :64] if small.kind == "volume" else small.pixels)
+        theirs = times * timed(run, pixels, repeats=repeats)[0]
+        print(f"  {peer}: {theirs:.3f} s, {theirs / seconds:.1f}x as long", flush=True)
+
+
+def cold_start(frame):
+    with TemporaryDirectory() as folder:
+        Image.fromarray(frame.pixels).save(path := Path(folder, "frame.png"))
+        print(f"vesselseg --help: {timed(command, '--help', repeats=5)[0]:.2f} s")
+        seconds, _ = timed(command, "segment", path, "-o", Path(folder, "out"), "--overwrite", repeats=3)
+        print(f"One frame from file to file: {seconds:.1f} s")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--tiles", type=int, default=3)
-    tiles = parser.parse_args().tiles
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--whole", action="store_true")
+    options, frame, cine, ct = (
+        parser.parse_args(),
+        simulate_angiogram(1)[0],
+        simulate_cine()[0],
+        benchmark_ct()[0],
+    )
     print(f"{torch.get_num_threads()} threads, torch {torch.__version__}, numpy {np.__version__}")
-    compare("512 px frame", simulate_angiogram(1)[0], 21, (512, 512), 21, 1)
-    compare("512 x 512 x 275 CT", benchmark_ct()[0], 3, TILE, tiles, TILES)
+    compare("512 px frame", frame, frame, 5, options)
+    compare("96-frame cine", replace(cine, pixels=np.tile(cine.pixels, (8, 1, 1))), frame, 1, options)
+    middle = (slice(100, 200), slice(180, 330), slice(180, 330))
+    compare(
+        "Benchmark CT",
+        ct,
+        replace(ct, pixels=ct.pixels[middle], geometry=ct.geometry.crop(middle)),
+        1,
+        options,
+    )
+    cold_start(frame)

@@ -58,6 +58,11 @@ def case(user, name, path):
         until_idle(user)
     user.settle()
     user.wait(lambda: user.session.autosave.case.is_saved and not user.session.ahead.is_working)
+    with step(f"{name}, a profile"):
+        longest = max(panel.measurer.measurement.lumens, key=lambda lumen: lumen.length)
+        panel.tools.choose("vessel")
+        panel.tools.click(longest.points[len(longest.points) // 2] / user.document.scan.geometry.spacing)
+        user.wait(lambda: not panel.measure.reformat.is_busy)
     branch = panel.inspector.inspection.vessels.centreline.branches[-1]
     panel.tools.choose("remove")
     with step(f"{name}, remove a branch"):

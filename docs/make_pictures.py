@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from PIL import Image
 from support.window import User
 
@@ -51,6 +52,11 @@ def main(folder):
     user.press(show.centreline)
     shoot(user, "centreline")
     user.press(show.centreline)
+    user.panel.measure.go_to(0)
+    user.settle()
+    user.panel.stage.fit()
+    shoot(user, "measure")
+    user.panel.measurer.choose()
     user.pick(show.overlay, "Uncertainty")
     user.press(user.panel.check.next)
     shoot(user, "uncertainty")
@@ -63,6 +69,11 @@ def main(folder):
     reference = open_and_find(user, folder, "ct")
     user.panel.stage.link_views_at((99, 110, 105))
     shoot(user, "ct")
+    user.panel.tools.choose("vessel")
+    user.panel.tools.click(np.array([114, 74, 144]))
+    user.settle()
+    shoot(user, "ct-measure")
+    user.panel.measurer.choose()
     user.press(show.in_3d)
     shoot(user, "ct-3d")
     show.load_reference(reference)

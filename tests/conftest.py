@@ -1,6 +1,8 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -38,3 +40,13 @@ def cine():
 @pytest.fixture(scope="session")
 def ct():
     return simulate_ct()
+
+
+@pytest.fixture(scope="session")
+def heart(ct):
+    """The part of `ct` that holds the aortic root and most of the arteries, which is quicker to segment."""
+    box, (scan, truth) = np.s_[40:135, 20:156, 50:186], ct
+    grid = scan.geometry.crop(box)
+    return replace(scan, pixels=scan.pixels[box], geometry=grid), replace(
+        truth, mask=truth.mask[box], geometry=grid
+    )

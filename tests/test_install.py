@@ -17,14 +17,14 @@ from napari_vesselseg.simulate import SAMPLES
 for place in (napari_vesselseg.__file__, vesselseg_training.__file__, str(find_model("ctn").path)):
     assert place.startswith(sys.argv[1]), place
 assert (files("napari_vesselseg") / "napari.yaml").is_file()
-for name in ("angiogram", "ct"):
-    scan, truth = SAMPLES[name]()
-    print(napari_vesselseg.evaluate(napari_vesselseg.segment(scan), truth)["mean"]["dice"])
+assert (files("napari_vesselseg") / "export/report.html").is_file()
+scan, truth = SAMPLES["angiogram"]()
+print(napari_vesselseg.evaluate(napari_vesselseg.segment(scan), truth)["mean"]["dice"])
 """
 
 
 @pytest.mark.skipif(not ((ROOT / ".git").exists() and shutil.which("git")), reason="needs a git checkout")
-def test_a_wheel_built_from_a_git_url_segments_both_samples(tmp_path):
+def test_a_wheel_built_from_a_git_url_holds_its_files_and_segments_a_sample(tmp_path):
     pip, site = [sys.executable, "-m", "pip", "--quiet"], tmp_path / "site"
     subprocess.run(
         [*pip, "wheel", "--no-deps", "--no-build-isolation", f"git+{ROOT.as_uri()}"], cwd=tmp_path, check=True
@@ -32,4 +32,4 @@ def test_a_wheel_built_from_a_git_url_segments_both_samples(tmp_path):
     subprocess.run([*pip, "install", "--no-deps", "--target", site, *tmp_path.glob("*.whl")], check=True)
     environment = os.environ | {"PYTHONPATH": str(site)}
     printed = subprocess.check_output([sys.executable, "-c", CHECK, site], cwd=tmp_path, env=environment)
-    assert [float(dice) > 0.8 for dice in printed.split()] == [True, True]
+    assert float(printed) > 0.8

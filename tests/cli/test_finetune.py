@@ -8,7 +8,8 @@ import time
 import numpy as np
 import psutil
 import pytest
-from support.training import TINY_BAVT, frame, frames_in, save
+from scipy.ndimage import grey_dilation
+from support.training import TINY_BAVT, frame, frames_in, run_here, save, tiny
 from vesselseg_training.data.examples import content_of
 from vesselseg_training.data.patients import is_held_out
 
@@ -35,7 +36,7 @@ def seeds(held_out, trained):
 
 def test_a_better_model_is_written_and_keeps_its_other_outputs(vesselseg, tmp_path, untrained):
     data, new = frames_in(tmp_path / "Jane Doe", seeds(5, 8)), tmp_path / "new.safetensors"
-    options = "--model", untrained, "--minutes", 0.5, "--pictures", tmp_path / "pictures", "--json"
+    options = "--model", untrained, "--minutes", 0.6, "--pictures", tmp_path / "pictures", "--json"
     ended = vesselseg("finetune", data, "-o", new, *options)
     report = json.loads(ended.out)
     assert (ended.code, report["verdict"], report["trained_cases"]) == (0, "better", 8)
@@ -56,24 +57,13 @@ def test_a_better_model_is_written_and_keeps_its_other_outputs(vesselseg, tmp_pa
 
 
 def test_a_worse_model_is_not_written(vesselseg, tmp_path):
-    """The cases that it trains on are labelled at three times their width."""
-    from scipy.ndimage import binary_dilation
-
-    from napari_vesselseg.simulate import simulate_angiogram
-
-    sides = []
-    for seed in range(7):
-        scan, truth = simulate_angiogram(seed)
-        sides.append(is_held_out(None, content_of(scan.pixels), 0.25))
-        mask = (
-            truth.mask > 0
-            if sides[-1]
-            else binary_dilation(truth.mask, iterations=2) & (np.arange(512) < 200)
-        )
-        save(tmp_path / f"data/images/{seed}.png", scan.pixels)
-        save(tmp_path / f"data/labels/{seed}.png", mask.astype(np.uint8))
-    assert any(sides)
-    ended = vesselseg("finetune", tmp_path / "data", "-o", tmp_path / "new.safetensors", "--minutes", 0.6)
+    """The cases that it trains on are labelled at twice their width."""
+    recipe = tiny(schedule={"steps": 80, "batch": 4}, loss={"dice": 1})
+    good = run_here(recipe, frames_in(tmp_path / "first", range(100, 112)), tmp_path / "run")
+    data = frames_in(tmp_path / "data", seeds(2, 6))
+    for seed in seeds(0, 6):
+        save(data / f"labels/case{seed}.png", grey_dilation(frame(seed)[1], 7))
+    ended = vesselseg("finetune", data, "-o", tmp_path / "new.safetensors", "--model", good, "--minutes", 0.6)
     assert (ended.code, "worse" in ended.out) == (1, True)
     assert not (tmp_path / "new.safetensors").exists()
 

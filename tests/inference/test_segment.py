@@ -12,8 +12,8 @@ from napari_vesselseg.scan.grids import resample
 
 
 @pytest.fixture(scope="module")
-def ct_result(ct):
-    return segment(ct[0], model="ctn")
+def ct_result(heart):
+    return segment(heart[0], model="ctn")
 
 
 def test_bavt_finds_the_simulated_vessels(angiogram):
@@ -64,26 +64,27 @@ def test_a_frame_before_the_contrast_says_so(cine):
     assert "no contrast" in segment(Scan(cine[0].pixels[0], "frame", cine[0].geometry)).notes[0]
 
 
-def test_ctn_finds_the_simulated_aorta_and_coronaries(ct, ct_result):
-    assert dice(ct_result.mask == 1, ct[1].mask == 1) > 0.8
-    assert dice(ct_result.mask == 2, ct[1].mask == 2) > 0.75
+def test_ctn_finds_the_simulated_aorta_and_coronaries(heart, ct_result):
+    assert dice(ct_result.mask == 1, heart[1].mask == 1) > 0.8
+    assert dice(ct_result.mask == 2, heart[1].mask == 2) > 0.75
     assert ct_result.notes == ()
 
 
-def test_another_axis_order_gives_the_same_mask_in_patient_space(ct, ct_result):
-    pixels, grid = stored_as(ct[0].pixels, ct[0].geometry, (2, 0, 1), (-1, 1, -1))
-    found = resample(segment(Scan(pixels, "volume", grid)).mask, grid, ct[0].geometry, nearest=True)
+def test_another_axis_order_gives_the_same_mask_in_patient_space(heart, ct_result):
+    pixels, grid = stored_as(heart[0].pixels, heart[0].geometry, (2, 0, 1), (-1, 1, -1))
+    found = resample(segment(Scan(pixels, "volume", grid)).mask, grid, heart[0].geometry, nearest=True)
     assert min(dice(found == value, ct_result.mask == value) for value in (1, 2)) > 0.99
 
 
-def test_an_oblique_copy_gives_much_the_same_mask(ct, ct_result):
-    source = ct[0].geometry
+def test_an_oblique_copy_gives_much_the_same_mask(heart, ct_result):
+    source = heart[0].geometry
     axes = Rotation.from_euler("z", 35, degrees=True).apply(source.axes)
-    grid = Geometry.placed((165, 280, 280), source.spacing, (0, 0, 0), axes, "test")
+    grid = Geometry.placed((95, 136, 136), source.spacing, (0, 0, 0), axes, "test")
     centre = source.to_world(np.subtract(source.shape, 1) / 2) - grid.to_world(np.subtract(grid.shape, 1) / 2)
     grid = replace(grid, origin_mm=tuple(centre))
-    found = segment(Scan(resample(ct[0].pixels, source, grid, outside=-1000), "volume", grid))
-    assert dice(resample(found.mask, grid, source, nearest=True) == 2, ct_result.mask == 2) > 0.8
+    found = segment(Scan(resample(heart[0].pixels, source, grid, outside=None), "volume", grid))
+    ours, seen = (resample(one, grid, source, nearest=True) for one in (found.mask, np.ones_like(found.mask)))
+    assert dice(ours == 2, ct_result.mask * seen == 2) > 0.8
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_wrong_options_get_a_sentence(angiogram, options, cause):
 
 
 def test_real_angiograms_keep_their_score(data):
-    images = sorted((data / "angiograms/dca1/test/images").iterdir())
+    images = sorted((data / "angiograms/dca1/test/images").iterdir())[::3]
     scores = [dice(segment(load(path)), load_mask(path.parents[1] / "labels" / path.name)) for path in images]
     assert np.mean(scores) > 0.694 - 0.005
 

@@ -10,7 +10,10 @@ from napari_vesselseg.inference.cleanup import drop_frame_specks, drop_volume_sp
 from napari_vesselseg.inference.tiles import plan_tiles
 from napari_vesselseg.inference.worker import devices, engine
 from napari_vesselseg.inference.worker.devices import Backend
-from napari_vesselseg.inference.worker.volumes import segment_volume
+from napari_vesselseg.inference.worker.volumes import in_slabs, segment_volume
+from napari_vesselseg.models.card import CtnSpec
+from napari_vesselseg.models.ctn import Ctn
+from napari_vesselseg.models.files import load_model
 from napari_vesselseg.models.store import find_model
 
 
@@ -32,10 +35,32 @@ def test_tiles_fit_and_cover_each_voxel_once(shape, most):
     assert (covered == 1).all()
 
 
-def test_tiled_and_whole_results_agree(ct):
+def test_slabs_give_what_the_whole_network_does():
+    torch.manual_seed(0)
+    network, volume = Ctn(CtnSpec(fused=(False,) * 4)).eval(), torch.randn(1, 1, 96, 32, 32)
+    with torch.inference_mode():
+        slabs = torch.cat([logits for _, logits in in_slabs(network, volume, slice(20, 90))], 2)
+        assert torch.allclose(slabs, network(volume)[:, :, 20:90], atol=1e-5)
+
+
+def test_the_first_convolution_is_a_plain_3d_one():
+    first, volume = Ctn(CtnSpec(fused=(False,) * 4)).stem[0], torch.randn(2, 1, 5, 6, 7)
+    assert torch.allclose(first(volume), torch.conv3d(volume, first.weight, padding=1), atol=1e-5)
+
+
+def test_the_lean_encoder_gives_what_timms_does():
+    frame, path = torch.randn(1, 1, 512, 512, generator=torch.manual_seed(0)), find_model("bavt").path
+    with torch.inference_mode():
+        ours, timms = (load_model(path, only_to_run=lean)(frame)[0] for lean in (True, False))
+    assert torch.allclose(ours, timms, atol=1e-3)
+
+
+def test_tiled_and_whole_results_agree(heart):
     backend = devices.choose_backend("cpu", 3)
     network = engine.network_on(find_model("ctn").path, backend)
-    whole, tiled = (segment_volume(network, backend, ct[0], most, ignore)[0] for most in (10**9, 7_500_000))
+    whole, tiled = (
+        segment_volume(network, backend, heart[0], most, ignore)[0] for most in (10**9, 2_700_000)
+    )
     assert min(dice(whole == value, tiled == value) for value in (1, 2)) > 0.98
 
 
@@ -44,7 +69,7 @@ def test_tiled_and_whole_results_agree(ct):
 )
 def test_precision_follows_the_trial(monkeypatch, half_seconds, dtype):
     monkeypatch.setattr(
-        devices, "trial_seconds", lambda b, _: half_seconds if b.dtype == torch.bfloat16 else 1
+        devices, "trial_seconds", lambda b, *_: half_seconds if b.dtype == torch.bfloat16 else 1
     )
     assert devices.choose_backend.__wrapped__("cpu", 2).dtype == dtype
 
@@ -52,7 +77,7 @@ def test_precision_follows_the_trial(monkeypatch, half_seconds, dtype):
 def test_a_gpu_that_fails_the_trial_is_passed_over(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(
-        devices, "trial_seconds", lambda backend, _: 1 if backend.device.type == "cpu" else None
+        devices, "trial_seconds", lambda backend, *_: 1 if backend.device.type == "cpu" else None
     )
     assert devices.choose_backend.__wrapped__("auto", 2).device.type == "cpu"
 

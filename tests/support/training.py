@@ -2,6 +2,8 @@
 
 import numpy as np
 from PIL import Image
+from vesselseg_training.recipe import read_recipe
+from vesselseg_training.run import Run
 
 from napari_vesselseg.io.files import write_array
 from napari_vesselseg.scan import Geometry
@@ -59,3 +61,15 @@ def frames_in(folder, seeds, labels_of=lambda seed: seed):
         save(folder / "images" / f"case{seed}.png", frame(seed)[0])
         save(folder / "labels" / f"case{seed}.png", frame(labels_of(seed))[1])
     return folder
+
+
+def tiny(base="bavt-paper", **tables):
+    changes = {"start": "random", "architecture": TINY_BAVT, "optimiser": {"learning_rate": 0.01}}
+    schedule = {"steps": 8, "batch": 2, "held_out": 0, "keep": "last"} | tables.pop("schedule", {})
+    return read_recipe(base, changes | tables | {"schedule": schedule})
+
+
+def run_here(recipe, root, folder):
+    run = Run(recipe, root, folder, "cpu", lambda *_: None)
+    run.prepare()
+    return run.train()

@@ -8,26 +8,13 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
-from support.training import TINY_BAVT, TINY_CTN, frame, frames_in, save, volume
+from support.training import TINY_BAVT, TINY_CTN, frame, frames_in, run_here, save, tiny, volume
 from vesselseg_training.process import train
 from vesselseg_training.recipe import read_recipe
-from vesselseg_training.run import Run
 
 from napari_vesselseg import VesselsegError, evaluate, load, segment
 from napari_vesselseg.errors import Cancelled
 from napari_vesselseg.models.card import read_card
-
-
-def tiny(base="bavt-paper", **tables):
-    changes = {"start": "random", "architecture": TINY_BAVT, "optimiser": {"learning_rate": 0.01}}
-    schedule = {"steps": 8, "batch": 2, "held_out": 0, "keep": "last"} | tables.pop("schedule", {})
-    return read_recipe(base, changes | tables | {"schedule": schedule})
-
-
-def run_here(recipe, root, folder):
-    run = Run(recipe, root, folder, "cpu", lambda *_: None)
-    run.prepare()
-    return run.train()
 
 
 @pytest.fixture

@@ -1,10 +1,15 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from support.phantoms import ANISOTROPIC
+
+from napari_vesselseg.io.volumes import write_volume
 
 SCRIPT = """
 import sys
+from pathlib import Path
 import napari
 from qtpy.QtCore import QTimer
 from napari_vesselseg.widgets import launch
@@ -20,15 +25,16 @@ def close_when_ready(panel):
 
 open_window = launch.open_window
 launch.open_window = lambda *choice: (panel := open_window(*choice), close_when_ready(panel))[0]
-launch.launch(None, "ct")
+launch.launch(Path(sys.argv[2]), None)
 print("ended")
 """
 
 
 @pytest.mark.parametrize("how", ["window", "exit", "script"])
-def test_the_program_ends_cleanly_with_a_ct_open(qapp, how):
+def test_the_program_ends_cleanly_with_a_ct_open(qapp, tmp_path, how):
+    write_volume(path := tmp_path / "ct.nii.gz", np.zeros(ANISOTROPIC.shape, np.int16), ANISOTROPIC)
     result = subprocess.run(
-        [sys.executable, "-c", SCRIPT, how], capture_output=True, text=True, timeout=180, check=False
+        [sys.executable, "-c", SCRIPT, how, path], capture_output=True, text=True, timeout=180, check=False
     )
     assert (result.returncode, result.stdout.strip()) == (0, "ended"), result.stderr
     assert "Traceback" not in result.stderr

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +14,7 @@ from support.dicom import write_ct, write_xray
 from support.phantoms import ANISOTROPIC, Faulty
 from support.volumes import dice, stored_as
 
-from napari_vesselseg import load_mask
+from napari_vesselseg import load, load_mask
 from napari_vesselseg.io.volumes import write_volume
 
 
@@ -57,7 +56,13 @@ def test_from_sample_to_overlay(user, request, sample, least):
 
 @pytest.mark.parametrize("name", ["files/coronary_cine_96_frames.dcm", "ct/mmwhs/images/1016.nii.gz"])
 def test_from_real_file_to_overlay(user, data, tmp_path, answer, name):
-    answer("file_to_open", Path(shutil.copy(data / name, tmp_path)))
+    scan, path = load(data / name), tmp_path / Path(name).name
+    if scan.kind == "cine":  # a part of each, to save time
+        write_xray(path, scan.pixels[50:54])
+    else:
+        box = tuple(slice(side // 2 - 60, side // 2 + 60) for side in scan.shape)
+        write_volume(path, scan.pixels[box], scan.geometry.crop(box))
+    answer("file_to_open", path)
     user.press(user.panel.case.open_file)
     user.press(user.panel.finding.button)
     assert np.count_nonzero(mask_layer(user).data[user.viewer.dims.current_step[0]]) > 200

@@ -12,6 +12,7 @@ from napari_vesselseg.io.ct_series import Series, Slice, find_series, group_by, 
 from napari_vesselseg.io.dicom import read_header, role_of
 from napari_vesselseg.io.formats import (
     EXPORT_FOLDER,
+    MAX_FILES,
     PROBABILITIES,
     RESAMPLED,
     STUDY_FOLDER,
@@ -77,9 +78,13 @@ def _natural(name: object) -> list[str]:
 def walk(folder: Path, skip: Path | None = None) -> Iterator[Path]:
     """The visible files under `folder`, with 2 before 10. `labels` beside `images` is not entered."""
     skipped = skip and skip.resolve()
-    entered = set()
+    entered, count = set(), 0
     for parent, folders, files in os.walk(folder, followlinks=True):
         entered.add(Path(parent).resolve())
+        if (count := count + len(files) + len(folders)) > MAX_FILES:
+            raise VesselsegError(
+                folder, f"it is past the limit of {MAX_FILES:,} files", "open a folder inside it"
+            )
         has_images = any(name.lower().startswith("images") for name in folders)
         ignored = (".", "__macosx", STUDY_FOLDER, EXPORT_FOLDER, *(("labels", "masks") if has_images else ()))
         visible = (name for name in folders if not name.lower().startswith(ignored))
@@ -169,23 +174,22 @@ def _study(slices: list[Slice], broken: dict[Path, VesselsegError]) -> Case:
 def _named_apart(cases: list[Case]) -> list[Case]:
     """Tell clashing names apart by relative path, then by extension, then by number."""
 
-    def by_path(case: Case, rivals: list[Case]) -> str:
+    def by_path(rivals: list[Case]) -> list[str]:
         levels = zip(*(rival.path.parent.parts for rival in rivals), strict=False)
         shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-        return "_".join([*case.path.parent.parts[max(shared, 1) :], case.name])
+        return ["_".join([*case.path.parent.parts[max(shared, 1) :], case.name]) for case in rivals]
 
-    def by_extension(case: Case, _: list[Case]) -> str:
-        return case.name + case.path.name.removeprefix(stem_of(case.path)).replace(".", "_")
+    def by_extension(rivals: list[Case]) -> list[str]:
+        return [
+            case.name + case.path.name.removeprefix(stem_of(case.path)).replace(".", "_") for case in rivals
+        ]
 
-    def by_number(case: Case, rivals: list[Case]) -> str:
-        return f"{case.name}_{[rival is case for rival in rivals].index(True) + 1}"
+    def by_number(rivals: list[Case]) -> list[str]:
+        return [f"{case.name}_{number}" for number, case in enumerate(rivals, 1)]
 
     for rename in (by_path, by_extension, by_number):
-        groups = group_by(cases, lambda case: case.name.casefold())
-        cases = [
-            replace(case, name=rename(case, rivals))
-            if len(rivals := groups[case.name.casefold()]) > 1
-            else case
-            for case in cases
-        ]
+        groups = group_by(range(len(cases)), lambda index: cases[index].name.casefold())
+        for indices in (indices for indices in groups.values() if len(indices) > 1):
+            for index, name in zip(indices, rename([cases[index] for index in indices]), strict=True):
+                cases[index] = replace(cases[index], name=name)
     return cases

@@ -11,6 +11,7 @@ from pydicom import Dataset
 
 from napari_vesselseg.errors import VesselsegError
 from napari_vesselseg.io.dicom import frame_count, number, numbers, tag
+from napari_vesselseg.io.formats import check_size
 from napari_vesselseg.scan import Array
 
 T = TypeVar("T")
@@ -74,6 +75,7 @@ def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def slices_of(path: Path, header: Dataset) -> list[Slice]:
+    check_size(path, (frame_count(header), header.Rows, header.Columns))
     return [_slice(path, header, frame) for frame in range(frame_count(header))]
 
 

@@ -8,7 +8,9 @@ import numpy as np
 import pydicom
 import SimpleITK as sitk
 from pydicom import Dataset
+from pydicom.encaps import parse_fragments
 from pydicom.pixels.utils import get_expected_length
+from pydicom.uid import MPEGTransferSyntaxes, RLELossless
 
 from napari_vesselseg.errors import VesselsegError, damaged, reading
 from napari_vesselseg.io.formats import check_size
@@ -99,5 +101,14 @@ def _check_complete(path: Path) -> None:
     check_size(path, (frame_count(dataset), dataset.Rows, dataset.Columns))
     if "PixelData" not in dataset:
         raise damaged(path)
-    if not dataset["PixelData"].is_undefined_length and len(dataset.PixelData) < get_expected_length(dataset):
+    pixels, syntax = dataset["PixelData"], dataset.file_meta.get("TransferSyntaxUID")
+    tightest = 1 if not pixels.is_undefined_length else 64 if syntax == RLELossless else None
+    if tightest and tightest * len(pixels.value) < get_expected_length(dataset):
         raise damaged(path)
+    is_video = syntax in MPEGTransferSyntaxes
+    if (
+        pixels.is_undefined_length
+        and not is_video
+        and parse_fragments(pixels.value)[0] <= frame_count(dataset)
+    ):
+        raise damaged(path)  # each frame has a fragment or more, after the table of offsets

@@ -18,6 +18,7 @@ SUFFIXES: dict[str, Format] = {
 
 MAX_SIDE = 8192
 MAX_SAMPLES = 1_000_000_000
+MAX_FILES = 500_000
 
 STUDY_FOLDER, EXPORT_FOLDER = "vesselseg-study", "vesselseg-export"
 

@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image
 
 from napari_vesselseg.errors import VesselsegError, damaged, reading
-from napari_vesselseg.io.formats import check_size
+from napari_vesselseg.io.formats import MAX_SIDE, check_size
 from napari_vesselseg.io.raster import Raster, is_grey
 from napari_vesselseg.scan import Array, Geometry, Kind
 
@@ -18,13 +18,20 @@ _SECONDS = {"s": 1.0, "ms": 1e-3}
 
 def read_picture(path: Path, *, indices: bool = False) -> Raster:
     """With `indices`, a palette picture gives its class numbers instead of their colours."""
-    with reading(path), Image.open(path) as picture:
+    with reading(path), _opened(path) as picture:
         check_size(path, (picture.height, picture.width))
         if picture.mode == "P" and not (indices and _numbers_classes(picture)):
             values = np.array(picture.convert("RGBA"))
         else:
             values = np.array(picture.convert("RGB") if picture.mode in ("CMYK", "YCbCr") else picture)
     return Raster(values, "frame", Geometry(values.shape[:2]), channels=values.ndim == 3)
+
+
+def _opened(path: Path) -> Image.Image:
+    try:
+        return Image.open(path)
+    except Image.DecompressionBombError as error:
+        raise VesselsegError(path, f"it is past the limit of {MAX_SIDE} pixels a side", "crop it") from error
 
 
 def _numbers_classes(picture: Image.Image) -> bool:

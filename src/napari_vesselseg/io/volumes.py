@@ -2,13 +2,13 @@
 
 import errno
 import gzip
-import math
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
 from napari_vesselseg.errors import ChoiceNeeded, VesselsegError, damaged, reading
+from napari_vesselseg.io.completeness import is_whole
 from napari_vesselseg.io.formats import check_size, suffix_of
 from napari_vesselseg.io.raster import Raster
 from napari_vesselseg.scan import Array, Geometry
@@ -21,12 +21,13 @@ def read_volume(path: Path, series: str | None = None) -> Raster:
     reader.SetFileName(str(path))
     with reading(path):
         _read_header(path, reader)
-        check_size(path, reader.GetSize())
-        if suffix_of(path).startswith(".nii") and not _nifti_is_whole(path, reader):
+        components = reader.GetNumberOfComponents()
+        check_size(path, (*reader.GetSize(), *[components] * (components > 1)))
+        if not is_whole(path, reader):
             raise damaged(path)
         image = reader.Execute()
     values = sitk.GetArrayFromImage(image)
-    rank, components = image.GetDimension(), image.GetNumberOfComponentsPerPixel()
+    rank = image.GetDimension()
     colour = 1 < components <= 4 and values.dtype == np.uint8
     if components > 1 and not colour:  # NRRD stores phases as components
         values = np.moveaxis(values, -1, 0)
@@ -77,27 +78,12 @@ def _read_header(path: Path, reader: sitk.ImageFileReader) -> None:
     try:
         reader.ReadImageInformation()
     except RuntimeError as error:
-        if "orthonormal" not in str(error):
-            raise
-        raise _sheared(path) from error
-
-
-def _nifti_is_whole(path: Path, reader: sitk.ImageFileReader) -> bool:
-    """ITK pads a NIfTI file that was cut short, and reports success."""
-    voxel_bytes = int(reader.GetMetaData("bitpix")) // 8
-    needed = int(float(reader.GetMetaData("vox_offset"))) + math.prod(reader.GetSize()) * voxel_bytes
-    length = path.stat().st_size
-    if suffix_of(path) == ".nii.gz":
-        with path.open("rb") as file:
-            file.seek(-4, 2)
-            if int.from_bytes(file.read(), "little") == needed % 2**32:  # gzip ends with its content's length
-                return True
-        try:
-            with gzip.open(path) as unpacked:
-                length = unpacked.seek(needed)
-        except EOFError:
-            return False
-    return length >= needed
+        if "orthonormal" in str(error):
+            raise _sheared(path) from error
+        with (gzip.open if suffix_of(path) == ".nii.gz" else open)(path, "rb") as file:
+            if file.read(7)[4:] == b"n+2":
+                raise VesselsegError(path, "it is NIfTI-2", "save it as NIfTI-1 or NRRD") from error
+        raise
 
 
 def _phase(path: Path, count: int, series: str | None) -> int:
@@ -123,5 +109,5 @@ def write_volume(path: Path, values: Array, geometry: Geometry, fields: dict[str
         reader = sitk.ImageFileReader()
         reader.SetFileName(str(path))
         reader.ReadImageInformation()
-        if not _nifti_is_whole(path, reader):
+        if not is_whole(path, reader):
             raise OSError(errno.ENOSPC, "the disk is full")

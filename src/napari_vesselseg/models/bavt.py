@@ -1,16 +1,36 @@
 """BAVT: a plain vision transformer and a shallow convolutional decoder, for X-ray frames."""
 
 from itertools import pairwise
+from typing import Any
 
-import timm
-from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 
 from napari_vesselseg.models.blocks import conv_pair
 from napari_vesselseg.models.card import BavtSpec
+from napari_vesselseg.models.dino import WIDTHS, Dino
 from napari_vesselseg.scan.labels import SEGMENT_CLASSES
 
 PATCH = 16
+
+
+def _vit(spec: BavtSpec, pretrained: bool) -> Any:
+    import timm
+
+    options = {"depth": spec.depth, "pretrained_strict": False} if spec.depth else {}
+    encoder = timm.create_model(
+        spec.backbone,
+        pretrained=pretrained,
+        patch_size=PATCH,
+        img_size=spec.size_px,
+        in_chans=1,
+        num_classes=0,
+        dynamic_img_size=True,
+        drop_path_rate=0.1,
+        **options,
+    )
+    if not isinstance(encoder, timm.models.VisionTransformer):
+        raise TypeError(f"the backbone must be a plain timm ViT, and {spec.backbone!r} is not")
+    return encoder
 
 
 class Bavt(nn.Module):
@@ -20,23 +40,13 @@ class Bavt(nn.Module):
     `pretrained` downloads the backbone's weights, which timm resamples to patch 16 and one channel.
     """
 
-    def __init__(self, spec: BavtSpec, *, pretrained: bool = False) -> None:
+    def __init__(self, spec: BavtSpec, *, pretrained: bool = False, only_to_run: bool = False) -> None:
         super().__init__()
         self.spec = spec
-        options = {"depth": spec.depth, "pretrained_strict": False} if spec.depth else {}
-        self.encoder = timm.create_model(
-            spec.backbone,
-            pretrained=pretrained,
-            patch_size=PATCH,
-            img_size=spec.size_px,
-            in_chans=1,
-            num_classes=0,
-            dynamic_img_size=True,
-            drop_path_rate=0.1,
-            **options,
+        is_lean = only_to_run and spec.backbone in WIDTHS
+        self.encoder = (
+            Dino(spec.backbone, spec.depth, spec.size_px, PATCH) if is_lean else _vit(spec, pretrained)
         )
-        if not isinstance(self.encoder, VisionTransformer):
-            raise TypeError(f"the backbone must be a plain timm ViT, and {spec.backbone!r} is not")
         widths = spec.decoder_widths  # at 1/8, 1/4, 1/2 and full resolution
         steps = pairwise((self.encoder.embed_dim, *widths))
         self.up = nn.ModuleList(nn.ConvTranspose2d(coarse, fine, 2, 2) for coarse, fine in steps)

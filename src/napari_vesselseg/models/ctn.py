@@ -53,6 +53,18 @@ class Fusion(nn.Module):
         return fused
 
 
+class _FirstConv(nn.Conv3d):
+    """One channel in. torch has a quick kernel for that only on large volumes, so a slice and its two
+    neighbours go through the 2D one as three channels."""
+
+    def forward(self, volume: Tensor) -> Tensor:
+        triples = nn.functional.pad(volume[:, 0], (0, 0, 0, 0, 1, 1)).unfold(1, 3, 1).flatten(0, 1)
+        planes = nn.functional.conv2d(
+            triples.contiguous().movedim(-1, 1), self.weight[:, 0], self.bias, padding=1
+        )
+        return planes.unflatten(0, (len(volume), -1)).transpose(1, 2)
+
+
 class Ctn(nn.Module):
     """Prepared volumes (B, 1, Z, Y, X) -> logits of background, aorta and coronary.
 
@@ -64,6 +76,7 @@ class Ctn(nn.Module):
         self.spec = spec
         widths = spec.unet_widths  # from full resolution to 1/16
         self.stem = ConvBlock(3, 1, widths[0])
+        self.stem[0] = _FirstConv(1, widths[0], 3, bias=False)
         self.down = nn.ModuleList(conv_pair(3, fine, coarse, 2) for fine, coarse in pairwise(widths))
         self.swin = Swin(spec) if any(spec.fused) else None
         self.fuse = nn.ModuleDict(
@@ -80,15 +93,32 @@ class Ctn(nn.Module):
         self.head = nn.Conv3d(widths[0], 1 + len(CT_CLASSES), 1)
 
     def forward(self, volume: Tensor) -> Tensor:
-        context = list(self.swin(volume)) if self.swin else []
-        features, skips = self.stem(volume), []
+        fine = self.stem(volume)
+        return self.leave(self.coarse(self.context(volume), [self.enter(fine)]), fine)
+
+    def context(self, volume: Tensor) -> list[Tensor]:
+        return list(self.swin(volume)) if self.swin else []
+
+    def enter(self, fine: Tensor) -> Tensor:
+        """From the stem's features down to half resolution."""
+        half: Tensor = next(self.down[0].children())(fine)
+        return half
+
+    def coarse(self, context: list[Tensor], entered: list[Tensor]) -> Tensor:
+        """All that happens at half resolution and below. It empties `entered`, so that memory is let go."""
+        skips: list[Tensor] = []
         for stage, down in enumerate(self.down):
-            skips.append(features)
-            features = down(features)
+            skips.append(down(skips[-1]) if stage else list(down.children())[1](entered.pop()))
             if str(stage) in self.fuse:
-                features = self.fuse[str(stage)](features, context[stage])
-        for up, refine in zip(self.up[::-1], self.refine[::-1], strict=True):
+                skips[-1] = self.fuse[str(stage)](skips[-1], context[stage])
+        features = skips.pop()
+        for up, refine in zip(self.up[:0:-1], self.refine[:0:-1], strict=True):
             features = up(features).add_(skips.pop())
-            features = refine(features)
-        logits: Tensor = self.head(features)
+            for block in refine.children():
+                features = block(features)
+        return features
+
+    def leave(self, half: Tensor, fine: Tensor) -> Tensor:
+        """Back up to full resolution, with the stem's features."""
+        logits: Tensor = self.head(self.refine[0](self.up[0](half).add_(fine)))
         return logits

@@ -15,12 +15,12 @@ from napari_vesselseg.scan.labels import Target
 Weights = dict[str, Tensor]
 
 
-def build(spec: BavtSpec | CtnSpec, *, pretrained: bool = False) -> nn.Module:
+def build(spec: BavtSpec | CtnSpec, *, pretrained: bool = False, only_to_run: bool = False) -> nn.Module:
     """An untrained network. timm and MONAI each take seconds to import, so only the one needed is."""
     if isinstance(spec, BavtSpec):
         from napari_vesselseg.models.bavt import Bavt
 
-        return Bavt(spec, pretrained=pretrained)
+        return Bavt(spec, pretrained=pretrained, only_to_run=only_to_run)
     from napari_vesselseg.models.ctn import Ctn
 
     return Ctn(spec)
@@ -34,12 +34,12 @@ def _weights_for(path: Path, card: ModelCard, target: Target) -> Weights:
         return {name: file.get_tensor(own + slash + name) for own, slash, name in names if own == number}
 
 
-def load_model(path: Path, target: Target = "tree") -> nn.Module:
+def load_model(path: Path, target: Target = "tree", *, only_to_run: bool = False) -> nn.Module:
     """The network that gives `target`."""
     card = read_card(path)
     weights = _weights_for(path, card, target)
     try:
-        network = build(card.architecture)
+        network = build(card.architecture, only_to_run=only_to_run)
         network.load_state_dict(weights)
     except (RuntimeError, TypeError, ValueError) as error:
         raise VesselsegError(path, "its weights do not fit its card", "ask for a new copy") from error

@@ -60,7 +60,9 @@ class Document:
         self.listeners: list[Callable[[], None]] = []
         self._undo: deque[_State] = deque(maxlen=UNDO_STEPS)
         self._redo: list[_State] = []
-        self._has_marks = -1, False
+        self._mark_count = 0
+        self.last_changed: Array = np.empty(0, int)
+        """The flat indices that the latest step touched."""
 
     @property
     def classes(self) -> dict[int, str]:
@@ -85,9 +87,7 @@ class Document:
 
     @property
     def edited(self) -> bool:
-        if self._has_marks[0] != self.mask_version:
-            self._has_marks = self.mask_version, bool(self.marks.max())
-        return self.basis.threshold != MODEL_THRESHOLD or self._has_marks[1]
+        return self.basis.threshold != MODEL_THRESHOLD or self._mark_count > 0
 
     @property
     def can_undo(self) -> bool:
@@ -111,18 +111,22 @@ class Document:
             else []
         )
 
+    def restore(self, mask: Array, marks: Array) -> None:
+        """The arrays that were stored, before any step."""
+        self.mask, self.marks, self._mark_count = mask, marks, int(np.count_nonzero(marks))
+
     def subject(self, frame: int = 0) -> Subject:
         return Subject.of(self.scan, self.mask, self.classes, self.segmentation.probability, frame)
 
     def apply(self, edit: Edit, frame: int = 0) -> None:
         """One step. An edit that changes nothing is none."""
-        where = np.ravel_multi_index(edit.at, self.scan.geometry.shape)
+        where, rows = np.unique(np.ravel_multi_index(edit.at, self.scan.geometry.shape), return_index=True)
         where += frame * self.mask[0].size if self.scan.kind == "cine" else 0
-        if np.array_equal(self.mask.take(where), edit.values):
+        if np.array_equal(self.mask.take(where), values := edit.values[rows]):
             return
-        was_drawn = (self.marks.take(where) == DRAWN) & (edit.values > 0)
-        drawn = was_drawn if edit.drawn is None else edit.drawn
-        self._step(_State(where, edit.values, np.where(drawn, DRAWN, EDITED), self.prediction, self.basis))
+        was_drawn = (self.marks.take(where) == DRAWN) & (values > 0)
+        drawn = was_drawn if edit.drawn is None else edit.drawn[rows]
+        self._step(_State(where, values, np.where(drawn, DRAWN, EDITED), self.prediction, self.basis))
 
     def replace_mask(self, mask: Array, classes: dict[int, str] | None = None) -> None:
         """Take a whole mask as the reviewer's own: one that was loaded, or painted with napari's tools."""
@@ -133,7 +137,12 @@ class Document:
 
     def set_prediction(self, found: Segmentation, target: Target) -> None:
         """Replace the mask, edits included, in a step that can be undone."""
+        self.plan_prediction(found, target)()
+
+    def plan_prediction(self, found: Segmentation, target: Target) -> Callable[[], None]:
+        """The slow part of `set_prediction`, for another thread. It returns the rest."""
         assert found.probability is not None
+        version = self.mask_version
         differs = found.mask != self.mask
         where = np.flatnonzero(np.logical_or(differs, self.marks, out=differs))
         basis = Basis(
@@ -143,7 +152,10 @@ class Document:
             doubt=doubt(found.probability),
             notes=found.notes,
         )
-        self._step(_State(where, found.mask.take(where), np.zeros(len(where), np.uint8), found, basis))
+        state = _State(where, found.mask.take(where), np.zeros(len(where), np.uint8), found, basis)
+        return lambda: (
+            self._step(state) if version == self.mask_version else self.set_prediction(found, target)
+        )
 
     def set_threshold(self, threshold: float) -> None:
         """Mark what the model finds more probable than `threshold`, except at and near edits."""
@@ -220,7 +232,8 @@ class Document:
         self.mask.put(where, state.mask)
         self.marks.put(where, state.marks)
         self.prediction, self.basis = state.prediction, state.basis
-        self.mask_version += 1
+        self._mark_count += int(np.count_nonzero(state.marks) - np.count_nonzero(old.marks))
+        self.mask_version, self.last_changed = self.mask_version + 1, where
         if self.decision and self.decision.verdict == "approved":
             self.decision = None
         return old

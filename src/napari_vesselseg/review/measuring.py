@@ -23,6 +23,8 @@ from napari_vesselseg.scan.labels import SEGMENT_CLASSES, ct_classes_in
 
 File = str | PathLike[str]
 
+MOST_VOXELS = 20_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Annotations:
@@ -94,6 +96,9 @@ def measure(
         raise VesselsegError(found.name, f"it has no frame {frame}", f"count from 0 to {count - 1}")
     if document and not np.array_equal(document.segmentation.frame(frame).mask, found.frame(frame).mask):
         document = None
+    if np.count_nonzero(found.frame(frame).mask) > MOST_VOXELS:
+        cause = f"it marks over {MOST_VOXELS:,} voxels, which is no vessel tree"
+        raise VesselsegError(found.name, cause, "choose a mask of vessels")
     measurement = (Annotations.of(document) if document else Annotations()).measure(found, frame)
     approved = document is not None and document.approves(frame)
     return described(measurement, frame if found.kind == "cine" else None, approved)

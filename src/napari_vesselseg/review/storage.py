@@ -75,7 +75,7 @@ class StoredCase:
 
         with ThreadPoolExecutor(2) as pool:
             arrays = dict(zip(record.files, pool.map(read, record.files.values()), strict=True))
-        document.mask, document.marks = arrays.get("mask", document.mask), arrays.get("marks", document.marks)
+        document.restore(arrays.get("mask", document.mask), arrays.get("marks", document.marks))
         document.basis, document.decision, document.note = record.basis, record.decision, record.note
         document.markers = record.markers
         document.calibrate(record.calibration)

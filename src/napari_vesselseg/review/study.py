@@ -1,5 +1,6 @@
 """A worklist: the cases of a folder, with how far each has come."""
 
+import glob
 import os
 import zlib
 from collections.abc import Iterable, Iterator
@@ -105,8 +106,11 @@ class Study:
         paths = [path.parent if path.name in (STUDY_FOLDER, "DICOMDIR") else path for path in paths]
         cases = find_cases(paths, skip)
         folder = paths[0] if len(paths) == 1 and paths[0].is_dir() else None
-        places = {path.parent for case in cases for path, _ in _anchors(case).values() or [(case.path, "")]}
-        reviews = _read_reviews(places | set(_reviewed_folders(folder) if folder else ()))
+        sources = {path for case in cases for path, _ in _anchors(case).values() or [(case.path, "")]}
+        places = {path.parent for path in sources} | set(_reviewed_folders(folder) if folder else ())
+        reviews = _read_reviews(
+            places, f"{glob.escape(next(iter(sources)).name)}*" if len(sources) == 1 and not folder else "*"
+        )
         entries = [Entry(case, _latest(case, reviews)) for case in cases]
         orphans = [
             _orphan(source, parts)
@@ -173,10 +177,10 @@ def _reviewed_folders(folder: Path) -> Iterator[Path]:
             yield Path(parent)
 
 
-def _read_reviews(places: set[Path]) -> _Reviews:
+def _read_reviews(places: set[Path], pattern: str) -> _Reviews:
     reviews: _Reviews = {}
     for place in places:
-        for shelf in (shelf for folder in study_folders(place) for shelf in folder.glob("*/")):
+        for shelf in (shelf for folder in study_folders(place) for shelf in folder.glob(pattern + "/")):
             with suppress(VesselsegError):  # reported when the case is opened
                 if record := read_record(shelf):
                     parts = reviews.setdefault(place / record.source, {})

@@ -15,7 +15,7 @@ from napari_vesselseg.review.bulk import Finder
 from napari_vesselseg.review.document import Document
 from napari_vesselseg.review.record import Calibration
 from napari_vesselseg.review.study import Entry, Study
-from napari_vesselseg.scan import Scan, Segmentation
+from napari_vesselseg.scan import Scan
 from napari_vesselseg.widgets import dialogs
 from napari_vesselseg.widgets.activity import Activity
 from napari_vesselseg.widgets.ahead import Ahead, Opened, opened
@@ -209,16 +209,14 @@ class Session(QObject):
             return
         finder, scan = self.finder, document.scan
 
-        def finished(future: Future[Segmentation]) -> None:
-            self.settling.emit()
-            document.set_prediction(future.result(), finder.target_for(scan))
+        def work(progress: Progress, cancel: threading.Event) -> Callable[[], None]:
+            return document.plan_prediction(finder.find(scan, progress, cancel), finder.target_for(scan))
 
-        self.activity.start(
-            "Finding vessels",
-            lambda progress, cancel: finder.find(scan, progress, cancel),
-            finished,
-            can_cancel=True,
-        )
+        def finished(future: Future[Callable[[], None]]) -> None:
+            self.settling.emit()
+            future.result()()
+
+        self.activity.start("Finding vessels", work, finished, can_cancel=True)
 
     def save_for_closing(self) -> bool:
         """False when the save failed and the user would rather stay."""

@@ -31,14 +31,20 @@ def choose_backend(wanted: str, ndim: int) -> Backend:
     for name in [name for name, there in present.items() if there] if wanted == "auto" else [wanted]:
         full, half = (Backend(torch.device(name), dtype) for dtype in (torch.float32, torch.bfloat16))
         if seconds := trial_seconds(full, ndim):
-            return half if (trial_seconds(half, ndim) or seconds) < _WORTHWHILE * seconds else full
+            # Where bfloat16 is only emulated, the whole trial would take most of a minute.
+            is_hopeless = (trial_seconds(half, ndim, 4) or 0) > 4 * (trial_seconds(full, ndim, 4) or 0)
+            return (
+                full
+                if is_hopeless or (trial_seconds(half, ndim) or seconds) > _WORTHWHILE * seconds
+                else half
+            )
     raise VesselsegError(wanted, "this device is absent or cannot run the model", "use --device cpu")
 
 
-def trial_seconds(backend: Backend, ndim: int) -> float | None:
+def trial_seconds(backend: Backend, ndim: int, shrink: int = 1) -> float | None:
     """The best of a few passes through the kinds of layer that the models use; None if they fail."""
     conv, up = (nn.Conv2d, nn.ConvTranspose2d) if ndim == 2 else (nn.Conv3d, nn.ConvTranspose3d)
-    sides = (128, 128) if ndim == 2 else (16, 32, 32)
+    sides = [side // shrink for side in ((128, 128) if ndim == 2 else (16, 32, 32))]
     times = []
     try:
         layers = nn.Sequential(conv(32, 32, 3, 1, 1), conv(32, 64, 3, 2, 1), up(64, 32, 2, 2))
@@ -48,7 +54,7 @@ def trial_seconds(backend: Backend, ndim: int) -> float | None:
         )
         sample = torch.ones(1, *sides, 32, device=backend.device, dtype=backend.dtype).movedim(-1, 1)
         with torch.inference_mode():
-            for _ in range(6):
+            for _ in range(4):
                 start = time.perf_counter()
                 if not linear(network(sample).movedim(1, -1).reshape(-1, 512))[0].isfinite().all():
                     return None

@@ -40,7 +40,7 @@ def network_on(model: Path, backend: Backend, target: Target = "tree") -> Any:
 
 @lru_cache(maxsize=3)
 def _load(model: Path, _version: int, backend: Backend, target: Target) -> torch.nn.Module:
-    network = load_model(model, target)
+    network = load_model(model, target, only_to_run=True)
     fold_norms(network)
     return on_backend(network, backend, _ndim(model))
 

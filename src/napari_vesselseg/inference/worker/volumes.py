@@ -1,10 +1,12 @@
 """CTN on a CT: resampled to the model's grid, tiled, and put back on its own."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from napari_vesselseg.inference.cleanup import drop_volume_specks
 from napari_vesselseg.inference.process import Progress
@@ -22,12 +24,13 @@ if TYPE_CHECKING:
 _SURE = 255  # probabilities are kept as bytes between the two grids
 _NEGLIGIBLE = 5
 _BLOCK = 48
+_SLAB, _HALO = 32, 2  # slices, and those beside them that two convolutions see
 
 
 def tile_sizes(backend: Backend) -> list[int]:
     """Voxels in a tile, from the fastest to the most frugal. The first keeps a CPU within 4 GB."""
-    most = 30_000_000 // backend.dtype.itemsize * (1 if backend.device.type == "cpu" else 4)
-    return [most, most // 3, 0]
+    most = 128_000_000 // backend.dtype.itemsize * (1 if backend.device.type == "cpu" else 4)
+    return [most, most // 3, most // 9, 0]
 
 
 def segment_volume(
@@ -55,14 +58,41 @@ def _run_tiles(network: "Ctn", backend: Backend, hu: Array, most_voxels: int, pr
     tiles = plan_tiles(hu.shape, network.spec.least_tile, most_voxels)
     for done, tile in enumerate(tiles, 1):
         seen = torch.from_numpy(hu[tile.seen].astype(np.float32)).to(backend.device)
-        logits = network(prepare_hu(seen, network.spec)[None, None].to(backend.dtype))[
-            0, :, *tile.kept_within
-        ]
-        kept = logits.to(torch.float32, memory_format=torch.contiguous_format).softmax(0)[1:]
-        chances[:, *tile.kept] = kept.mul_(_SURE).round_().to(torch.uint8).cpu().numpy()
-        del seen, logits, kept
-        progress(done / len(tiles))
+        seen, (slices, *plane) = (
+            prepare_hu(seen, network.spec)[None, None].to(backend.dtype),
+            tile.kept_within,
+        )
+        for slab, logits in in_slabs(network, seen, slices):
+            kept = logits[0, :, :, *plane].to(torch.float32, memory_format=torch.contiguous_format).softmax(0)
+            chances[:, *tile.seen][:, slab, *plane] = (
+                kept[1:].mul_(_SURE).round_().to(torch.uint8).cpu().numpy()
+            )
+            progress((done - 0.25 * (slices.stop - slab.stop) / (slices.stop - slices.start)) / len(tiles))
     return chances
+
+
+def in_slabs(network: "Ctn", volume: Tensor, wanted: slice) -> Iterator[tuple[slice, Tensor]]:
+    """The network's logits for the `wanted` slices, a few at a time.
+
+    Only its outermost layers work at full resolution, and they see no further than two slices. Running
+    those in slabs lets a tile be four times as large, so a usual coronary scan needs no overlaps.
+    """
+    depth, context = volume.shape[2], network.context(volume)
+    slabs = [slice(start, start + _SLAB) for start in range(0, depth, _SLAB)]
+    around = [slice(max(slab.start - _HALO, 0), min(slab.stop + _HALO, depth)) for slab in slabs]
+
+    def entered(slab: slice, seen: slice) -> Tensor:
+        return network.enter(network.stem(volume[:, :, seen])).narrow(
+            2, (slab.start - seen.start) // 2, _SLAB // 2
+        )
+
+    half = network.coarse(context, [torch.cat(list(map(entered, slabs, around)), 2)])
+    for slab, seen in zip(slabs, around, strict=True):
+        if (start := max(slab.start, wanted.start)) < (stop := min(slab.stop, wanted.stop)):
+            logits = network.leave(
+                half[:, :, seen.start // 2 : seen.stop // 2], network.stem(volume[:, :, seen])
+            )
+            yield slice(start, stop), logits[:, :, start - seen.start : stop - seen.start]
 
 
 def _put_back(chances: Array, grid: Geometry, source: Geometry) -> tuple[Array, Array]:

@@ -34,7 +34,7 @@ class MeasureSection(Section):
         self.list.setFixedHeight(60)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.clicked.connect(lambda index: self._go_to(index.row()))
+        self.list.clicked.connect(lambda index: self.go_to(index.row()))
         self.area = QCheckBox("Area")
         self.area.toggled.connect(self._plot_area)
         self.reset = button("Reset markers", self._reset_markers)
@@ -68,7 +68,7 @@ class MeasureSection(Section):
             if np.linalg.norm(profile.points[row] - point) < profile.diameters.max():
                 self._measurer.move_cursor(row)
 
-    def _go_to(self, row: int) -> None:
+    def go_to(self, row: int) -> None:
         if measurement := self._listed:
             point = [one.point for one in measurement.lesions] + [gap.point for gap in measurement.gaps]
             index = point[row] / measurement.geometry.spacing

@@ -20,6 +20,7 @@ class Scene:
         self.document, self.layout = document, Layout.of(scan.kind, scan.geometry)
         self.mask = document.mask.copy()
         """The layers' own copy, so that what napari's tools paint can be told from the document."""
+        self._mask_version = document.mask_version
         self.was_painted = False
         self.labels = {
             name: SparseLabels(name, colours, self.layout, scan.shape) for name, colours in _OVERLAYS.items()
@@ -60,6 +61,15 @@ class Scene:
             layer.name = self._settings["name"]
             layer.reset_contrast_limits_range()
             layer.contrast_limits = self._settings["contrast_limits"]
+
+    def follow_document(self) -> None:
+        """Copy the voxels of its one new step or, when it has none or several, all of them."""
+        document = self.document
+        if document.mask_version == self._mask_version + 1:
+            self.mask.put(document.last_changed, document.mask.take(document.last_changed))
+        else:
+            np.copyto(self.mask, document.mask)
+        self._mask_version = document.mask_version
 
     def differs_from_document(self, layer: Labels | None) -> bool:
         """Whether napari's tools, or a script, have changed the mask through its layer."""

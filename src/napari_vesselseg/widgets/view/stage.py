@@ -211,7 +211,7 @@ class Stage:
 
     def _copy_mask(self) -> None:
         if scene := self._scene:
-            np.copyto(scene.mask, scene.document.mask)
+            scene.follow_document()
             for pane in self.panes:
                 self._draw_slices(pane, scene)
                 if (layer := pane.get("mask")) is not None:
