@@ -117,3 +117,5 @@ def test_an_export_replaces_nothing_unasked_and_then_leaves_no_withdrawn_case(st
     review(study / "b.dcm", mask, {"extent": "tree"})
     assert export(study, "nnunet", overwrite=True).failures == []
     assert [path.name for path in (tmp_path / "out").glob("*Tree/labelsTr/*")] == ["case_0002.png"]
+    export(study, "nnunet", overwrite=True, withheld=frozenset({2}))
+    assert list((tmp_path / "out").glob("*Tree/*Tr/*")) == []

@@ -22,7 +22,7 @@ class User:
         self.window.setGeometry(0, 0, *size)
         self.window.activateWindow()
         QTest.qWaitForWindowActive(self.window)
-        self.actions = 0
+        self.actions, self.is_closed = 0, False
 
     @property
     def document(self):
@@ -131,5 +131,6 @@ class User:
         self.viewer.screenshot(str(path), canvas_only=False, flash=False)
 
     def close(self):
+        self.is_closed = True
         self.viewer.close()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as an event loop would

@@ -16,7 +16,8 @@ def user(qtbot, monkeypatch):
     user = User()
     yield user
     monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
-    user.close()
+    if not user.is_closed:
+        user.close()
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ def test_an_export_is_interrupted(user, folder, tmp_path, answer, monkeypatch, m
     user.wait(begun.is_set)
     user.document.set_note("kept")
     actions = {"cancel": user.session.cancel, "open": lambda: user.session.open([folder / "c.png"])}
-    actions.get(mishap, user.window.close)()
+    actions.get(mishap, user.close)()
     go_on.set()
     user.pause(0.5) if mishap == "close" else user.settle()
     user.wait(lambda: Study.open([folder]).entries[0].record.note == "kept")

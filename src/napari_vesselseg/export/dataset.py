@@ -51,8 +51,9 @@ def frames_for_training(case: Exported) -> list[int]:
 
 
 class DataSets:
-    def __init__(self, to: Destination) -> None:
-        self._to = to
+    def __init__(self, to: Destination, withheld: frozenset[int]) -> None:
+        """`withheld` holds the numbers of the cases to leave out."""
+        self._to, self._withheld = to, withheld
         self._counts: dict[_Set, int] = {}
 
     def add(self, case: Exported) -> None:
@@ -69,7 +70,8 @@ class DataSets:
         else:
             chosen = _SEGMENTS if is_named else _MAJOR if covers.extent == "major" else _TREE
         self._to.check(Path(chosen.name, "dataset.json"))
-        for frame in frames_for_training(case):
+        self._counts.setdefault(chosen, 0)
+        for frame in [] if case.number in self._withheld else frames_for_training(case):
             one, stem = scan.frame(frame), f"case_{case.number:04}" + f"_f{frame:03}" * (scan.kind == "cine")
             arrays = {
                 f"imagesTr/{stem}_0000": one.pixels if chosen.is_ct else _as_picture(one.pixels),
@@ -79,7 +81,7 @@ class DataSets:
                 write_array(
                     self._to.claim(Path(chosen.name, name + _suffix(chosen))), values, one.kind, one.geometry
                 )
-            self._counts[chosen] = self._counts.get(chosen, 0) + 1
+            self._counts[chosen] += 1
 
     def finish(self) -> None:
         if not self._counts:
@@ -87,6 +89,9 @@ class DataSets:
                 "The nnU-Net data set", "no approved case went into it", "approve some first"
             )
         for chosen, count in self._counts.items():
+            self._drop_earlier(chosen)
+            if not (count or (self._to.folder / chosen.name).exists()):
+                continue
             description = {
                 "channel_names": {"0": "CT" if chosen.is_ct else "X-ray"},
                 "labels": {name: value for value, name in enumerate(("background", *chosen.labels))},
@@ -96,10 +101,9 @@ class DataSets:
             }
             with replacing(self._to.claim(Path(chosen.name, "dataset.json"))) as draft:
                 draft.write_text(json.dumps(description, indent=1), "utf-8")
-            self._drop_earlier(chosen)
 
     def _drop_earlier(self, chosen: _Set) -> None:
-        """Of an export that this one replaces: their cases may no longer be approved."""
+        """Of an export that this one replaces: their cases may now be withheld, or not approved."""
         for path in set((self._to.folder / chosen.name).glob("*Tr/case_[0-9]*")) - set(self._to.written):
             if self._to.overwrite and path.resolve() not in self._to.sources:
                 path.unlink()

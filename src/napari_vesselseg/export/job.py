@@ -88,7 +88,7 @@ class Export:
         to = Destination(folder, frozenset(file.resolve() for file in sources), overwrite)
         gatherers: list[Tables | Report | DataSets] = [Tables(to)] if "csv" in self.formats else []
         gatherers += [Report(to, withheld)] if "report" in self.formats else []
-        gatherers += [DataSets(to)] if "nnunet" in self.formats else []
+        gatherers += [DataSets(to, withheld)] if "nnunet" in self.formats else []
         failures: list[str] = []
         previews: Previews = {}
 
@@ -103,8 +103,7 @@ class Export:
             for name in (name for name in _WRITERS if name in self.formats):
                 attempt(_WRITERS[name], case, to)
             for gatherer in gatherers:
-                if not (isinstance(gatherer, DataSets) and case.number in withheld):
-                    attempt(gatherer.add, case)
+                attempt(gatherer.add, case)
             if sheets and case.number not in withheld:
                 self._add_previews(case, previews)
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from napari_vesselseg.analysis.measuring import wording
@@ -101,7 +100,8 @@ def _plot(case: Exported, measurement: Measurement, lesion: Lesion, has_pictures
 
     def ticks(axis: int, count: int) -> list[tuple[str, float]]:
         most = (_WIDTH, _HEIGHT)[axis] / scale[axis]
-        return [(f"{at:g}", at * scale[axis]) for at in MaxNLocator(count).tick_values(0, most) if at <= most]
+        steps = 10 ** np.floor(np.log10(most / count)) * np.array([1, 2, 5, 10])
+        return [(f"{at:g}", at * scale[axis]) for at in np.arange(0, most, steps[steps >= most / count][0])]
 
     return {
         "branch": measurement.lumens.index(lesion.lumen) + 1,
@@ -111,7 +111,7 @@ def _plot(case: Exported, measurement: Measurement, lesion: Lesion, has_pictures
             (measurement.lesions.index(one) + 1, profile.along[one.row] * scale[0]) for one in profile.lesions
         ],
         "across": ticks(0, 8),
-        "up": ticks(1, 4),
+        "up": ticks(1, 5),
         "straightened": _straightened(case, profile) if has_pictures and case.scan.kind == "volume" else None,
     }
 

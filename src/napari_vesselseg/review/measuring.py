@@ -96,6 +96,8 @@ def measure(
         raise VesselsegError(found.name, f"it has no frame {frame}", f"count from 0 to {count - 1}")
     if document and not np.array_equal(document.segmentation.frame(frame).mask, found.frame(frame).mask):
         document = None
+    if document and not labels:
+        found = replace(found, classes=document.classes)
     if np.count_nonzero(found.frame(frame).mask) > MOST_VOXELS:
         cause = f"it marks over {MOST_VOXELS:,} voxels, which is no vessel tree"
         raise VesselsegError(found.name, cause, "choose a mask of vessels")

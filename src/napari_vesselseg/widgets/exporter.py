@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from qtpy.QtWidgets import (
 from napari_vesselseg.export.formats import BURNT_IN_NOTICE, DEFAULT, FORMATS, SEG_NOTICE, WITH_PICTURES
 from napari_vesselseg.io.formats import EXPORT_FOLDER
 from napari_vesselseg.widgets import dialogs
+from napari_vesselseg.widgets.jobs import in_thread
 from napari_vesselseg.widgets.sections.parts import Text, combo
 from napari_vesselseg.widgets.session import Session
 
@@ -66,6 +68,7 @@ class Exporter:
         study = self._session.study
         self.scope.setVisible(study is not None and len(study.entries) > 1)
         self.form.open()
+        in_thread(lambda: import_module("napari_vesselseg.export.job"))  # while the user chooses
 
     def _formats_changed(self, *_: object) -> None:
         if self.form.go_on:

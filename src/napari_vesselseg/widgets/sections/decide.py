@@ -52,12 +52,15 @@ class DecideSection(Section):
         self.add_row(self.save_as, self.load, self.export)
         self.column.addWidget(self.state)
         self._basis: object = None
+        self._document: Document | None = None
         session.case_changed.connect(self._case_changed)
         session.changed.connect(self._refresh)
         self._refresh()
 
     def _case_changed(self) -> None:
-        document, self._basis = self._session.document, None
+        if (document := self._session.document) is self._document:  # only calibrated anew
+            return
+        self._document, self._basis = document, None
         self.note.setText(document.note if document else "")
         self.frames.setCurrentIndex(0)
 
