@@ -19,9 +19,9 @@ def field(random: np.random.Generator, cells: int, size: int) -> Tensor:
     return smooth
 
 
-def _coarsened(image: Tensor, cells: int) -> Tensor:
+def _coarsened(image: Tensor, cells: int, mode: str = "bicubic") -> Tensor:
     small = interpolate(image, cells, mode="bilinear", antialias=True)
-    smooth: Tensor = interpolate(small, image.shape[-1], mode="bicubic")
+    smooth: Tensor = interpolate(small, image.shape[-1], mode=mode)
     return smooth
 
 
@@ -51,8 +51,8 @@ def wash_out(image: Tensor, truth: Tensor, random: np.random.Generator) -> Tenso
     clear = 1 - max_pool2d((truth > 0).float(), 9, 1, 4)
     filled = (image * clear).sum() / clear.sum().clamp(min=1)
     for cells in (size // 32, size // 12, size // 5):
-        weight = _coarsened(clear, max(cells, 1)).clamp(min=0)
-        filled = (_coarsened(image * clear, max(cells, 1)) + 0.1 * filled) / (weight + 0.1)
+        total, weight = (_coarsened(one, max(cells, 1), "bilinear") for one in (image * clear, clear))
+        filled = (total + 0.1 * filled) / (weight + 0.1)
     grain = (image - _coarsened(image, size // 3)).abs().median() * 2 * field(random, size * 3 // 4, size)
     clear = avg_pool2d(clear, 3, 1, 1, count_include_pad=False)
     return image * clear + (filled + grain) * (1 - clear)
@@ -72,7 +72,9 @@ def overlay(
         shown = shown & (down > -top) & (down < bottom) & (right > -left) & (right < edge)
     low, mean, high = (float(value) for value in (image.min(), image.mean(), image.max()))
     dark = low - between(-0.1, 1.5) * (mean - low)
-    image = torch.where(shown, image, float(random.choice([dark, mean, high], p=[0.6, 0.3, 0.1])))
+    # The corners that turning leaves stay grey. Dark ones would lower every z-scored frame's contrast.
+    shade = random.choice([dark, mean, high], p=[0.7, 0.15, 0.15]) if shutter or border else mean
+    image = torch.where(shown, image, float(shade))
     if text:
         ink = _lettering(size, random)
         image = image + ink * (float(random.choice([dark, 1.2 * high], p=[0.3, 0.7])) - image)
