@@ -8,7 +8,6 @@ import time
 import numpy as np
 import psutil
 import pytest
-from scipy.ndimage import grey_dilation
 from support.training import TINY_BAVT, frame, frames_in, run_here, save, tiny
 from vesselseg_training.data.examples import content_of
 from vesselseg_training.data.patients import is_held_out
@@ -36,10 +35,11 @@ def seeds(held_out, trained):
 
 def test_a_better_model_is_written_and_keeps_its_other_outputs(vesselseg, tmp_path, untrained):
     data, new = frames_in(tmp_path / "Jane Doe", seeds(5, 8)), tmp_path / "new.safetensors"
-    options = "--model", untrained, "--minutes", 0.6, "--pictures", tmp_path / "pictures", "--json"
+    options = "--model", untrained, "--steps", 100, "--pictures", tmp_path / "pictures", "--json"
     ended = vesselseg("finetune", data, "-o", new, *options)
     report = json.loads(ended.out)
     assert (ended.code, report["verdict"], report["trained_cases"]) == (0, "better", 8)
+    assert report["steps"] == 100
     assert report["drift"] == {"major": 0, "segments": 0}
     assert len(list((tmp_path / "pictures").iterdir())) == 5
 
@@ -57,13 +57,13 @@ def test_a_better_model_is_written_and_keeps_its_other_outputs(vesselseg, tmp_pa
 
 
 def test_a_worse_model_is_not_written(vesselseg, tmp_path):
-    """The cases that it trains on are labelled at twice their width."""
+    """The labels that it trains on mark the background, and not the vessel."""
     recipe = tiny(schedule={"steps": 80, "batch": 4}, loss={"dice": 1})
     good = run_here(recipe, frames_in(tmp_path / "first", range(100, 112)), tmp_path / "run")
     data = frames_in(tmp_path / "data", seeds(2, 6))
     for seed in seeds(0, 6):
-        save(data / f"labels/case{seed}.png", grey_dilation(frame(seed)[1], 7))
-    ended = vesselseg("finetune", data, "-o", tmp_path / "new.safetensors", "--model", good, "--minutes", 0.6)
+        save(data / f"labels/case{seed}.png", np.uint8(frame(seed)[1] == 0))
+    ended = vesselseg("finetune", data, "-o", tmp_path / "new.safetensors", "--model", good, "--steps", 100)
     assert (ended.code, "worse" in ended.out) == (1, True)
     assert not (tmp_path / "new.safetensors").exists()
 

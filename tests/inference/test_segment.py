@@ -131,7 +131,7 @@ def test_wrong_options_get_a_sentence(angiogram, options, cause):
 
 
 def test_real_angiograms_keep_their_score(data):
-    images = sorted((data / "angiograms/dca1/test/images").iterdir())[::3]
+    images = sorted((data / "angiograms/dca1/test/images").iterdir())
     scores = [dice(segment(load(path)), load_mask(path.parents[1] / "labels" / path.name)) for path in images]
     assert np.mean(scores) > 0.694 - 0.005
 

@@ -23,7 +23,8 @@ def test_shipped_models_fit_their_cards_and_the_size_limit():
     assert [(model.name, model.card.modality) for model in models] == [("bavt", "xray"), ("ctn", "ct")]
     assert sum(model.path.stat().st_size for model in models) < 50e6
     for model in models:
-        assert "far from converged" in model.card.summary
+        assert model.card.scores
+        assert model.card.limits
         assert all(torch.isfinite(p).all() for p in load_model(model.path).parameters())
 
 

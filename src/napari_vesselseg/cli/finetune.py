@@ -24,6 +24,7 @@ def finetune(
         float | None,
         typer.Option(min=0.01, max=100_000, help="The time in all; 3 for X-ray and 15 for CT unless given."),
     ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="End sooner, after this many steps.")] = None,
     pictures: Annotated[Path | None, typer.Option(help="A folder for pictures of old beside new.")] = None,
     device: Device = "auto",
     as_json: AsJson = False,
@@ -48,6 +49,7 @@ def finetune(
         labels=labels,
         patients=patients,
         minutes=minutes,
+        steps=steps,
         device=device,
     )
     with showing_updates() as listener, fine_tuned(job, listener) as result:

@@ -38,6 +38,8 @@ class Job(BaseModel):
     patients: Path | None = None
     minutes: float | None = None
     """For everything, the comparison included."""
+    steps: int | None = None
+    """The most steps of training, instead of the recipe's."""
     device: str = "auto"
     from_panel: bool = False
     """Take approved cases alone, and leave the processor to the window when it wants it."""

@@ -183,7 +183,7 @@ class Tuning:
             _, soft_dice = trainer.advance(trainer.batches(stream, side_at(schedule, done)), done)
             slowest = max(time.time() - before, 0.9 * slowest)
             by_time = (time.time() - start) / max(stop - slowest - start, 1e-9)
-            done = max(by_time, trainer.step / (schedule.steps or 1))
+            done = max(by_time, trainer.step / (self.job.steps or schedule.steps or 1))
             self._say("Training", dice=soft_dice)
         return trainer
 
