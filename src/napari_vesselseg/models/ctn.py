@@ -62,7 +62,7 @@ class _FirstConv(nn.Conv3d):
         planes = nn.functional.conv2d(
             triples.contiguous().movedim(-1, 1), self.weight[:, 0], self.bias, padding=1
         )
-        return planes.unflatten(0, (len(volume), -1)).transpose(1, 2)
+        return torch.unflatten(planes, 0, (len(volume), -1)).transpose(1, 2)
 
 
 class Ctn(nn.Module):

@@ -58,13 +58,15 @@ def _run_tiles(network: "Ctn", backend: Backend, hu: Array, most_voxels: int, pr
     tiles = plan_tiles(hu.shape, network.spec.least_tile, most_voxels)
     for done, tile in enumerate(tiles, 1):
         seen = torch.from_numpy(hu[tile.seen].astype(np.float32)).to(backend.device)
-        seen, (slices, *plane) = (
-            prepare_hu(seen, network.spec)[None, None].to(backend.dtype),
-            tile.kept_within,
-        )
+        seen = prepare_hu(seen, network.spec)[None, None].to(backend.dtype)
+        slices, rows, columns = tile.kept_within
         for slab, logits in in_slabs(network, seen, slices):
-            kept = logits[0, :, :, *plane].to(torch.float32, memory_format=torch.contiguous_format).softmax(0)
-            chances[:, *tile.seen][:, slab, *plane] = (
+            kept = (
+                logits[0, :, :, rows, columns]
+                .to(torch.float32, memory_format=torch.contiguous_format)
+                .softmax(0)
+            )
+            chances[:, *tile.seen][:, slab, rows, columns] = (
                 kept[1:].mul_(_SURE).round_().to(torch.uint8).cpu().numpy()
             )
             progress((done - 0.25 * (slices.stop - slab.stop) / (slices.stop - slices.start)) / len(tiles))
