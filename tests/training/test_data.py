@@ -195,7 +195,7 @@ def test_augmented_labels_stay_on_their_vessels_and_cover_their_own_output(tmp_p
     intake = taken(frames_in(tmp_path / "set", range(4)), Wanted(False, "major"), share=0)
     augment = Augment(rotation_deg=90, zoom=(1, 1.5), flip=0.5, elastic=1, clahe=0.5, gamma=(0.8, 1.2))
     batch = Stream([Frames(intake.cache, list(intake.items), SPEC, augment)], [1], 12, seed=0)[0, 32]
-    assert batch.known.mean((0, 2, 3)).tolist() == [0, 1]
+    assert batch.known.float().mean((0, 2, 3)).tolist() == [0, 1]
     assert (batch.names == -1).all()
     image, truth = batch.image[:, 0], batch.truth[:, 1]
     assert image[truth > 0.9].mean() < -2 < 0 < image[truth == 0].mean()

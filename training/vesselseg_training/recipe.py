@@ -33,10 +33,12 @@ class Augment(_Table):
     flip: Share = 0
     """For each axis of a frame. A flipped frame teaches no segment names."""
     elastic: Share = 0
+    narrowed: Share = 0
+    """A labelled vessel of a frame is squeezed, with its label, into a stenosis."""
     gamma: tuple[Factor, Factor] = (1, 1)
     clahe: Share = 0
     quality: Share = 0
-    """For each of shading, contrast, sharpness, resolution and noise; in CT also a floor at 0 HU."""
+    """For each of shading, contrast, subtraction, sharpness, resolution and noise; in CT, a floor at 0 HU."""
     overlays: Share = 0
     """For each of a shutter, a border and burnt-in text."""
     washed_out: Share = 0
@@ -95,6 +97,8 @@ class Optimiser(_Table):
 class Schedule(_Table):
     steps: Count | None = None
     epochs: Count | None = None
+    minutes: float | None = Field(None, gt=0, le=1e6)
+    """If the steps would take longer, the schedule is shortened to end then."""
     batch: int = Field(1, ge=1, le=4096)
     """Patches in one pass of one process."""
     accumulate: int = Field(1, ge=1, le=4096)

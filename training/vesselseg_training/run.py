@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import os
 import shutil
 import time
 from dataclasses import dataclass, field
@@ -37,6 +36,7 @@ class _History:
     """The loss and Dice of the steps since the last row."""
     lowest: float | None = None
     """Of the validation losses."""
+    seconds: float = 0
 
 
 class Run:
@@ -66,7 +66,7 @@ class Run:
         seen = frozenset(self.parent.card.trained_on if self.parent else ())
         teacher = teacher_of(self.parent.path, str(self.team.backend.device)) if self.parent else None
         with FileLock(self.folder / "cache.lock"):  # one process prepares, and the others find it done
-            self.data.gather(self.root, seen, teacher, self.say)
+            self.data.gather(self.root, seen, teacher, self.say, self.team.helpers)
         if self.recipe.schedule.keep == "best" and not any(self.data.sources(held_out=True)):
             raise VesselsegError(
                 self.root, "no case is held out to choose the best by", "add cases, or keep the last"
@@ -100,17 +100,18 @@ class Run:
             schedule.batch,
             recipe.seed,
         )
-        on_cpu = self.team.backend.device.type == "cpu"
-        workers = 0 if on_cpu else min((os.cpu_count() or 1) // self.team.size, 12)
-        steps, saved, side, batches = self._steps, time.monotonic(), None, None
-        while (done := trainer.step / steps) < 1:
+        saved, side, batches = time.monotonic(), None, None
+        began, done = saved - self.history.seconds, self._done(trainer)
+        while done < 1:
             if batches is None or side != side_at(schedule, done):
-                batches = trainer.batches(stream, side := side_at(schedule, done), workers)
+                batches = trainer.batches(stream, side := side_at(schedule, done), self.team.helpers)
             loss, dice = trainer.advance(batches, done)
-            self.say(f"Step {trainer.step} of {steps}, loss {loss:.3f}", trainer.step / steps)
+            self.history.seconds = time.monotonic() - began
+            before, done = done, self._done(trainer)
+            self.say(f"Step {trainer.step} of {self._steps}, loss {loss:.3f}", done)
             if self.team.leads:
-                self._record(trainer, loss, dice)
-                if trainer.step == steps or time.monotonic() - saved >= schedule.checkpoint_seconds:
+                self._record(trainer, loss, dice, before, done)
+                if done == 1 or time.monotonic() - saved >= schedule.checkpoint_seconds:
                     save_checkpoint(checkpoint, trainer, self._identity, vars(self.history))
                     if self.history.rows:
                         write_curves(self.folder, self.history.rows)
@@ -138,21 +139,28 @@ class Run:
         patches = schedule.batch * schedule.accumulate * self.team.size
         return schedule.steps or math.ceil((schedule.epochs or 0) * len(self.data.trained) / patches)
 
+    def _done(self, trainer: Trainer) -> float:
+        """The share of the steps or of the time, whichever is further on. All processes agree on it."""
+        done = trainer.step / self._steps
+        if minutes := self.recipe.schedule.minutes:
+            seconds = self.team.mean(torch.tensor(self.history.seconds, device=self.team.backend.device))
+            done = max(done, seconds.item() / (60 * minutes))
+        return min(done, 1)
+
     @property
     def _identity(self) -> str:
         """A run may be made longer or shorter as it is resumed; nothing else may change."""
-        fixed = self.recipe.model_dump_json(
-            exclude={"summary": True, "terms": True, "schedule": {"steps", "epochs", "checkpoint_seconds"}}
-        )
+        timing = {"steps", "epochs", "minutes", "checkpoint_seconds"}
+        fixed = self.recipe.model_dump_json(exclude={"summary": True, "terms": True, "schedule": timing})
         contents = [item.content for item in self.data.trained]
         return hashlib.sha256(repr((fixed, contents, self.team.size)).encode()).hexdigest()
 
-    def _record(self, trainer: Trainer, loss: float, dice: float) -> None:
-        history, step, steps, schedule = self.history, trainer.step, self._steps, self.recipe.schedule
+    def _record(self, trainer: Trainer, loss: float, dice: float, before: float, done: float) -> None:
+        history, step, schedule = self.history, trainer.step, self.recipe.schedule
         history.pending.append([loss, dice])
 
         def is_due(times: int) -> bool:
-            return step * times // steps > (step - 1) * times // steps
+            return int(done * times) > int(before * times)
 
         if not (is_due(_LOG_ROWS) or is_due(_VALIDATIONS)):
             return
@@ -162,9 +170,7 @@ class Run:
             checked = trainer.validate(
                 fixed_patches(held_out, schedule.patch if self.ndim == 3 else None, _MOST_VALIDATED)
             )
-        history.rows.append(
-            [step, schedule.rate(step - 1, (step - 1) / steps), *means, *(checked or (None, None))]
-        )
+        history.rows.append([step, schedule.rate(step - 1, before), *means, *(checked or (None, None))])
         if checked and (history.lowest is None or checked[0] < history.lowest):
             history.lowest = checked[0]
             if schedule.keep == "best":

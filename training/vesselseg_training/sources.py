@@ -6,6 +6,9 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+from torch.utils.data import DataLoader
 
 from napari_vesselseg.atomic import replacing
 from napari_vesselseg.errors import VesselsegError
@@ -36,18 +39,26 @@ def source_of(
     return Hearts(cache, items, spec, augment) if simulated else Volumes(cache, items, spec, augment)
 
 
-def simulate_items(cache: Cache, count: int, spec: BavtSpec | CtnSpec, say: Say) -> list[Item]:
-    items = []
-    for number in range(count):
-        say("Simulating", number / count)
-        key, seed = f"simulated-{number}", FIRST_TRAINING_SEED + number
-        if isinstance(spec, BavtSpec):
-            scan, truth = random_angiogram(seed)
-            cache.add(key, Labelled(scan, truth.mask, ("tree",), ""), spec, None)
-        else:
-            cache_heart(cache, key, seed)
-        items.append(Item(key, ("tree",), "", held_out=False))
+def simulate_items(
+    cache: Cache, count: int, spec: BavtSpec | CtnSpec, say: Say, workers: int = 0
+) -> list[Item]:
+    items: list[Item] = []
+    simulate: Any = partial(_simulate, cache, spec)
+    numbers: Any = range(count)
+    for item in DataLoader(numbers, None, num_workers=workers, collate_fn=simulate):
+        items.append(item)
+        say("Simulating", len(items) / count)
     return items
+
+
+def _simulate(cache: Cache, spec: BavtSpec | CtnSpec, number: int) -> Item:
+    key, seed = f"simulated-{number}", FIRST_TRAINING_SEED + number
+    if isinstance(spec, BavtSpec):
+        scan, truth = random_angiogram(seed)
+        cache.add(key, Labelled(scan, truth.mask, ("tree",), ""), spec, None)
+    else:
+        cache_heart(cache, key, seed)
+    return Item(key, ("tree",), "", held_out=False)
 
 
 @dataclass
@@ -60,7 +71,9 @@ class Prepared:
     sets: list[list[Item]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def gather(self, root: Path, seen: frozenset[str], teacher: Teacher | None, say: Say) -> None:
+    def gather(
+        self, root: Path, seen: frozenset[str], teacher: Teacher | None, say: Say, workers: int = 0
+    ) -> None:
         """Check and cache each data set that the cache lacks. Missing files are refused first."""
         found = [self._find(data, root) for data in self.recipe.data]
         for data, examples in zip(self.recipe.data, found, strict=True):
@@ -68,7 +81,7 @@ class Prepared:
             index = self.cache.folder / f"{key}.json"
             if not index.is_file():
                 if data.simulated:
-                    items = simulate_items(self.cache, data.simulated, self.spec, say)
+                    items = simulate_items(self.cache, data.simulated, self.spec, say, workers)
                 else:
                     intake = Intake(self.cache, key, self.spec, self.recipe.schedule.held_out, seen, teacher)
                     intake.take(examples, partial(_reading, say, len(examples)))

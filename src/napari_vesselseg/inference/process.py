@@ -46,6 +46,7 @@ class ModelProcess:
                     [sys.executable, "-P", "-W", "ignore", "-m", self._module],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
+                    pipesize=1 << 20,
                     env={
                         **self._settings,
                         **os.environ,

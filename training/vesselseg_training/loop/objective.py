@@ -1,5 +1,7 @@
 """A recipe's loss terms, applied to either network's output."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import torch
 from scipy import ndimage
@@ -59,5 +61,6 @@ def signed_distance(inside: Array) -> Array:
 
 def _distances(batch: Patch) -> Tensor:
     masks = (batch.truth * batch.known > 0.5).flatten(0, 1).cpu().numpy()
-    distances = torch.from_numpy(np.stack([signed_distance(mask) for mask in masks]))
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        distances = torch.from_numpy(np.stack(list(pool.map(signed_distance, masks))))
     return distances.to(batch.truth.device).view_as(batch.truth)

@@ -35,6 +35,11 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
+    @property
+    def helpers(self) -> int:
+        """How many further processes cut this one's patches. On a CPU they would only take its cores."""
+        return 0 if self.backend.device.type == "cpu" else min((os.cpu_count() or 1) // self.size, 12)
+
     def mean(self, values: torch.Tensor) -> torch.Tensor:
         if self.size > 1:
             distributed.all_reduce(values)

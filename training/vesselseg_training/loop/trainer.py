@@ -16,7 +16,7 @@ from vesselseg_training.loop.objective import objective
 from vesselseg_training.loop.optimisers import make_optimisers
 from vesselseg_training.loop.team import Team
 from vesselseg_training.patches.patch import Patch
-from vesselseg_training.patches.stream import Stream
+from vesselseg_training.patches.stream import Stream, start_helper
 from vesselseg_training.recipe import Recipe
 
 
@@ -29,6 +29,7 @@ class Trainer:
         for layer in self.network.modules():
             if hasattr(layer, "fused_attn") and team.backend.device.type == "cpu":
                 layer.fused_attn = False  # type: ignore[assignment]  # the fused backward pass is the slower here
+        torch.backends.cudnn.benchmark = True
         self.optimisers = make_optimisers(self.network, recipe.optimiser, team.backend.dtype)
         self._shared = (
             DistributedDataParallel(self.network, find_unused_parameters=True) if team.size > 1 else None
@@ -38,7 +39,17 @@ class Trainer:
         """This process's batches from the present step on, cut by `workers` further processes."""
         first = self.step * self.recipe.schedule.accumulate * self.team.size + self.team.rank
         places = ((number, side) for number in count(first, self.team.size))
-        return iter(DataLoader(stream, None, sampler=places, num_workers=workers))
+        pinned = self.team.backend.device.type == "cuda"
+        return iter(
+            DataLoader(
+                stream,
+                None,
+                sampler=places,
+                num_workers=workers,
+                pin_memory=pinned,
+                worker_init_fn=start_helper,
+            )
+        )
 
     def advance(self, batches: Iterator[Patch], done: float) -> tuple[float, float]:
         """One step, when the run is `done`. Returns its loss and soft Dice, over all processes."""
@@ -76,7 +87,8 @@ class Trainer:
 
     def _pass(self, network: nn.Module, batch: Patch) -> tuple[Tensor, Tensor]:
         device, dtype = self.team.backend.device, self.team.backend.dtype
-        batch = Patch(*(part.to(device) for part in batch))
+        image, truth, known, names = (part.to(device, non_blocking=part.is_pinned()) for part in batch)
+        batch = Patch(image, truth.float(), known.float(), names)
         with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
             output: Any = network(batch.image)
         return objective(output, batch, self.recipe.loss)

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import affine_grid, grid_sample
+from torch.nn.functional import grid_sample
 
 from napari_vesselseg.models.card import BavtSpec
 from napari_vesselseg.models.preprocessing import prepare_frames
+from napari_vesselseg.scan import Array
 from napari_vesselseg.scan.labels import SEGMENT_CLASSES
 from vesselseg_training.data.cache import Cache, Item
 from vesselseg_training.data.coverage import UNKNOWN
-from vesselseg_training.patches.looks import degrade, field, overlay, wash_out
+from vesselseg_training.patches.looks import background_of, degrade, field, overlay, wash_out
 from vesselseg_training.patches.patch import NO_NAME, Patch
 from vesselseg_training.recipe import Augment
 
@@ -38,24 +39,30 @@ class Frames:
             for part in ("image", "labels")
         )
         grid, is_upright = self._grid(random)
+        fading = None
+        if random.random() < augment.narrowed:
+            grid, fading = _narrowed(grid, labels[0, 0].numpy() > 0, random)
         image = _sampled(
             (image - image.min()) / (image.max() - image.min()).clamp(min=1e-6), grid, "bilinear"
         )
+        if fading is not None:
+            image = image.lerp(background_of(image), fading)
         truth = _sampled((labels > 0).float(), grid, "bilinear")
         labels = _sampled(labels, grid, "nearest")
         if "tree" in item.covers and random.random() < augment.washed_out:
             image, truth = wash_out(image, truth, random), torch.zeros_like(truth)
-        image, shown = overlay(
-            degrade(image, augment, random), grid.abs().amax(-1)[None] < 1, augment, random
-        )
+        within = (grid[..., 0].abs() < 1) & (grid[..., 1].abs() < 1)
+        image, shown = overlay(degrade(image, augment, random), within[None], augment, random)
         image, truth = prepare_frames(image, self.spec)[0], (truth * shown)[0]
 
         named = (labels <= len(SEGMENT_CLASSES)) & shown & (is_upright and "segments" in item.covers)
         names = torch.where(named, labels - 1, NO_NAME)[0, 0].long()
         covered = torch.tensor([target in item.covers for target in self.spec.vessel_outputs])
-        known = ((labels[0] != UNKNOWN) & covered[:, None, None]).float()
+        known = (labels[0] != UNKNOWN) & covered[:, None, None]
         box = _box(truth[0], side, random)
-        return Patch(image[:, *box], truth.expand_as(known)[:, *box], known[:, *box], names[box][2::4, 2::4])
+        return Patch(
+            image[:, *box], truth.half().expand_as(known)[:, *box], known[:, *box], names[box][2::4, 2::4]
+        )
 
     def _grid(self, random: np.random.Generator) -> tuple[Tensor, bool]:
         """Where in the frame each pixel comes from, from -1 to 1, and whether segments can still be named."""
@@ -66,10 +73,27 @@ class Frames:
         flips = np.where(random.random(2) < augment.flip, -1, 1)
         shift = random.uniform(-1, 1, 2) * max(augment.shift, 0.7 * (1 - 1 / zoom))
         matrix = np.column_stack([np.array([[cos, -sin], [sin, cos]]) * flips / zoom, shift])
-        grid = affine_grid(torch.from_numpy(matrix).float()[None], [1, 1, size, size], align_corners=False)
+        along = torch.linspace(1 / size - 1, 1 - 1 / size, size)
+        grid = torch.stack([a * along + (b * along + c)[:, None] for a, b, c in matrix.tolist()])[None]
         if random.random() < augment.elastic:
-            grid += 0.02 * torch.cat([field(random, 6, size) for _ in "xy"], 1).movedim(1, -1)
-        return grid, bool(flips.min() > 0 and abs(degrees) <= _UPRIGHT_DEG)
+            grid += 0.02 * torch.cat([field(random, 6, size) for _ in "xy"], 1)
+        return grid.movedim(1, -1), bool(flips.min() > 0 and abs(degrees) <= _UPRIGHT_DEG)
+
+
+def _narrowed(grid: Tensor, vessel: Array, random: np.random.Generator) -> tuple[Tensor, Tensor | None]:
+    """The grid, drawn in across a vessel somewhere; and the share of its contrast that each pixel loses."""
+    points = (np.argwhere(vessel[::2, ::2])[:, ::-1] * 4 + 1) / vessel.shape[::-1] - 1
+    if len(points) < 2:
+        return grid, None
+    near = points[np.hypot(*(points - points[random.integers(len(points))]).T) < 0.07]
+    centre = near.mean(0)
+    spreads, ways = np.linalg.eigh((near - centre).T @ (near - centre) / len(near))
+    across, along = (grid[..., 0] * x + grid[..., 1] * y - float(centre @ (x, y)) for x, y in ways.T.tolist())
+    reach, length = 0.004 + 2 * float(abs(spreads[0])) ** 0.5, random.uniform(0.02, 0.07)
+    bump = torch.exp(-((along / length) ** 2) - (across / (3 * reach)) ** 2)
+    severity = random.uniform(0.3, 0.8)
+    push = torch.tanh(across / (reach * (1 - severity))) * (severity * reach) * bump
+    return grid + push[..., None] * grid.new_tensor(ways[:, 0]), bump * severity * random.uniform(0.3, 0.8)
 
 
 def _sampled(array: Tensor, grid: Tensor, mode: str) -> Tensor:

@@ -14,15 +14,37 @@ from vesselseg_training.recipe import Augment
 
 def field(random: np.random.Generator, cells: int, size: int) -> Tensor:
     """Smooth noise with about `cells` bumps a side."""
-    coarse = torch.from_numpy(random.standard_normal((1, 1, cells, cells), np.float32))
-    smooth: Tensor = interpolate(coarse, size, mode="bicubic" if cells < size // 8 else "bilinear")
+    return _enlarged(torch.from_numpy(random.standard_normal((1, 1, cells, cells), np.float32)), size)
+
+
+def _enlarged(small: Tensor, size: int) -> Tensor:
+    """Without creases. Cubic is slow, and is not needed for the last steps."""
+    if small.shape[-1] < size // 8:
+        small = interpolate(small, size // 4, mode="bicubic")
+    smooth: Tensor = interpolate(small, size, mode="bilinear")
     return smooth
 
 
-def _coarsened(image: Tensor, cells: int, mode: str = "bicubic") -> Tensor:
+def _coarsened(image: Tensor, cells: int, mode: str = "bilinear") -> Tensor:
     small = interpolate(image, cells, mode="bilinear", antialias=True)
     smooth: Tensor = interpolate(small, image.shape[-1], mode=mode)
     return smooth
+
+
+def background_of(image: Tensor) -> Tensor:
+    """Roughly the frame without its vessels: a grey closing, a tenth of the frame wide."""
+    small = interpolate(image, 48, mode="bilinear", antialias=True)
+    closed = -max_pool2d(-max_pool2d(small, 5, 1, 2), 5, 1, 2)
+    return _enlarged(avg_pool2d(closed, 3, 1, 1, count_include_pad=False), image.shape[-1])
+
+
+def _grain(random: np.random.Generator, size: int) -> Tensor:
+    """Noise of any fineness, at times drawn out along the rows as in video."""
+    rows = max(int(size * random.uniform(0.35, 1)), 1)
+    columns = max(int(rows * min(random.uniform(0.3, 1.7), 1)), 1)
+    cells = torch.from_numpy(random.standard_normal((1, 1, rows, columns), np.float32))
+    grain: Tensor = interpolate(cells, size, mode="bilinear")
+    return grain
 
 
 def degrade(image: Tensor, augment: Augment, random: np.random.Generator) -> Tensor:
@@ -32,26 +54,28 @@ def degrade(image: Tensor, augment: Augment, random: np.random.Generator) -> Ten
     image = image.clamp(min=1e-4) ** between(*augment.gamma)
     faint, shaded, sharpened, coarse, noisy, burnt_out = random.random(6) < augment.quality
     if faint:  # less contrast agent, or a flattened background
-        behind = _coarsened(image, max(size // 40, 1))
+        behind = background_of(image)
         image = image + (behind - image) * between(0, 0.6) - (behind - behind.mean()) * between(-0.5, 0.6)
+    elif random.random() < augment.quality / 3:  # a subtraction angiogram
+        image, noisy = 0.7 + image - background_of(image), True
     if shaded:
         image = image * (1 + field(random, 4, size) * between(0, 0.2))
     if sharpened:
         image = image + (image - _coarsened(image, size // 3)) * between(-0.8, 1.2)
     if noisy:
-        image = image + field(random, int(size * between(0.4, 1)), size) * between(0, 0.035)
+        image = image + _grain(random, size) * between(0, 0.06) * between(0.3, 1)
     if coarse:
-        image = _coarsened(image, int(size * between(0.4, 0.9)))
+        image = _coarsened(image, int(size * between(0.4, 0.9)), "bicubic")
     return image.clamp(max=float(image.mean() + between(1, 3) * image.std())) if burnt_out else image
 
 
 def wash_out(image: Tensor, truth: Tensor, random: np.random.Generator) -> Tensor:
     """The frame with its vessels filled in from around them, and the grain put back."""
     size = image.shape[-1]
-    clear = 1 - max_pool2d((truth > 0).float(), 9, 1, 4)
+    clear = 1 - max_pool2d(max_pool2d((truth > 0).float(), (9, 1), 1, (4, 0)), (1, 9), 1, (0, 4))
     filled = (image * clear).sum() / clear.sum().clamp(min=1)
     for cells in (size // 32, size // 12, size // 5):
-        total, weight = (_coarsened(one, max(cells, 1), "bilinear") for one in (image * clear, clear))
+        total, weight = (_coarsened(one, max(cells, 1)) for one in (image * clear, clear))
         filled = (total + 0.1 * filled) / (weight + 0.1)
     grain = (image - _coarsened(image, size // 3)).abs().median() * 2 * field(random, size * 3 // 4, size)
     clear = avg_pool2d(clear, 3, 1, 1, count_include_pad=False)

@@ -15,7 +15,7 @@ class Patch(NamedTuple):
     truth: Tensor
     """From 0 to 1, with a channel for each vessel output or CT class."""
     known: Tensor
-    """1 where `truth` holds, and 0 where the label says nothing."""
+    """Where `truth` holds. Both travel in a small type, and become float32 on the device."""
     names: Tensor
     """For a frame, each fourth pixel's segment, counted from 0, or NO_NAME."""
 

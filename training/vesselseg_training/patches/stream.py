@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import SimpleITK as sitk
 import torch
 from torch.utils.data import Dataset
 
@@ -44,6 +45,11 @@ class Stream(Dataset[Patch]):
         round_, turn = divmod(int(cycles * is_its_turn.sum() + is_its_turn[:place].sum()), len(source))
         index = np.random.default_rng([self.seed, 0, which, round_]).permutation(len(source))[turn]
         return source.cut(int(index), side, np.random.default_rng([self.seed, 1, number]))
+
+
+def start_helper(_number: int) -> None:
+    """Each process that cuts patches keeps to one thread. torch sees to its own."""
+    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
 
 
 def side_at(schedule: Schedule, done: float) -> int | None:

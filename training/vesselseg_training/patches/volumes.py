@@ -38,7 +38,7 @@ def as_patch(hu: Array, codes: Array, spec: CtnSpec) -> Patch:
     truth = np.stack([codes & CLASS_BITS == value for value in CT_CLASSES])
     known = np.stack([codes & (value << 2) == 0 for value in CT_CLASSES])
     image = prepare_hu(torch.from_numpy(hu.astype(np.float32)), spec)[None]
-    return Patch(image, torch.from_numpy(truth).float(), torch.from_numpy(known).float(), torch.zeros(0))
+    return Patch(image, torch.from_numpy(truth), torch.from_numpy(known), torch.zeros(0))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from torch import nn
 from napari_vesselseg.errors import VesselsegError
 
 _WORTHWHILE = 0.8  # bfloat16 must take under this share of float32's time
+_AMPERE = 8  # the first CUDA generation with bfloat16
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ def choose_backend(wanted: str, ndim: int) -> Backend:
     for name in [name for name, there in present.items() if there] if wanted == "auto" else [wanted]:
         full, half = (Backend(torch.device(name), dtype) for dtype in (torch.float32, torch.bfloat16))
         if seconds := trial_seconds(full, ndim):
+            if full.device.type == "cuda":  # a trial would time only the launching of its kernels
+                is_native = torch.cuda.get_device_capability(full.device)[0] >= _AMPERE
+                return half if is_native and trial_seconds(half, ndim) else full
             # Where bfloat16 is only emulated, the whole trial would take most of a minute.
             is_hopeless = (trial_seconds(half, ndim, 4) or 0) > 4 * (trial_seconds(full, ndim, 4) or 0)
             return (

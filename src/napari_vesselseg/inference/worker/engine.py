@@ -65,7 +65,8 @@ def run(model: Path, scan: Scan, target: Target, device: str, progress: Progress
                 raise
             continue
         finally:
-            torch.cuda.empty_cache()
+            if scan.kind == "volume":
+                torch.cuda.empty_cache()
         notes = [] if backend == first else ["The graphics card ran out of memory, so the CPU was used."]
         return Result(mask, probability, str(backend), notes)
     raise VesselsegError("", "there is not enough memory to segment it", "close other programs or crop it")

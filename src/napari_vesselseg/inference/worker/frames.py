@@ -1,5 +1,6 @@
 """BAVT on a frame or a cine."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,12 +11,15 @@ from torch.nn.functional import interpolate
 from napari_vesselseg.inference.cleanup import drop_frame_specks
 from napari_vesselseg.inference.process import Progress
 from napari_vesselseg.inference.worker.devices import Backend
+from napari_vesselseg.inference.worker.replay import replayed
 from napari_vesselseg.models.preprocessing import prepare_frames
 from napari_vesselseg.scan import Array, Scan
 from napari_vesselseg.scan.labels import VESSEL, Target
 
 if TYPE_CHECKING:
     from napari_vesselseg.models.bavt import Bavt
+
+_CLEANERS = ThreadPoolExecutor(4)
 
 
 def batch_sizes(backend: Backend) -> list[int]:
@@ -31,14 +35,17 @@ def segment_frames(
     frames = scan.pixels.reshape(-1, *scan.geometry.shape)
     mask, probability = np.zeros(frames.shape, np.uint8), np.zeros(frames.shape, np.float16)
     exposed = None if scan.exposed is None else torch.from_numpy(scan.exposed).to(backend.device)
+    cleaned = []
     for start in range(0, len(frames), batch):
         part = slice(start, start + batch)
         pixels = torch.from_numpy(frames[part].astype(np.float32)).to(backend.device)[:, None]
         labels, chance = _segment_batch(network, backend, pixels, exposed, target)
-        mask[part], probability[part] = labels.cpu().numpy(), chance.half().cpu().numpy()
-        for frame in mask[part]:
-            drop_frame_specks(frame)
+        torch.from_numpy(mask[part]).copy_(labels)
+        cleaned += [_CLEANERS.submit(drop_frame_specks, frame) for frame in mask[part]]
+        torch.from_numpy(probability[part]).copy_(chance.half())
         progress(min(start + batch, len(frames)) / len(frames))
+    for frame in cleaned:
+        frame.result()
     return mask.reshape(scan.shape), probability.reshape(scan.shape)
 
 
@@ -46,7 +53,9 @@ def _segment_batch(
     network: "Bavt", backend: Backend, pixels: Tensor, exposed: Tensor | None, target: Target
 ) -> tuple[Tensor, Tensor]:
     size, shown = pixels.shape[2:], pixels.flatten(1) if exposed is None else pixels[:, 0, exposed]
-    vessel, segments = network(prepare_frames(pixels, network.spec, exposed).to(backend.dtype))
+    prepared = prepare_frames(pixels, network.spec, exposed).to(backend.dtype)
+    forward = replayed(network, backend, prepared.shape) if prepared.is_cuda and len(pixels) == 1 else network
+    vessel, segments = forward(prepared)
     outputs = network.spec.vessel_outputs
     named = "major" if "major" in outputs else outputs[0]
     channel = outputs.index(named if target == "segments" else target)

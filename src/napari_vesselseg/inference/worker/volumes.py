@@ -1,6 +1,7 @@
 """CTN on a CT: resampled to the model's grid, tiled, and put back on its own."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -100,7 +101,8 @@ def in_slabs(network: "Ctn", volume: Tensor, wanted: slice) -> Iterator[tuple[sl
 def _put_back(chances: Array, grid: Geometry, source: Geometry) -> tuple[Array, Array]:
     """Interpolate the probabilities, not the mask, and only where they amount to something."""
     mask, probability = np.zeros(source.shape, np.uint8), np.zeros(source.shape, np.float16)
-    for corner in np.ndindex(*(-(-side // _BLOCK) for side in source.shape)):
+
+    def put(corner: tuple[int, ...]) -> None:
         block = tuple(
             slice(n * _BLOCK, min((n + 1) * _BLOCK, side))
             for n, side in zip(corner, source.shape, strict=True)
@@ -108,11 +110,14 @@ def _put_back(chances: Array, grid: Geometry, source: Geometry) -> tuple[Array, 
         target = source.crop(block)
         near = covering_box(target, grid)
         if chances[:, *near].max(initial=0) <= _NEGLIGIBLE:
-            continue
+            return
         aorta, coronary = (
             resample(part.astype(np.float32), grid.crop(near), target) for part in chances[:, *near]
         )
         either = (aorta + coronary) / _SURE
         mask[block] = np.where(either > 0.5, np.where(aorta > coronary, AORTA, CORONARY), 0)
         probability[block] = np.where(either > _NEGLIGIBLE / _SURE, np.minimum(either, 1), 0)
+
+    with ThreadPoolExecutor(min(torch.get_num_threads(), 8)) as pool:
+        list(pool.map(put, np.ndindex(*(-(-side // _BLOCK) for side in source.shape))))
     return mask, probability
