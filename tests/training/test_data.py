@@ -5,10 +5,10 @@ import pytest
 from support.phantoms import ANISOTROPIC, drawn, tube
 from support.review import prediction, stroke
 from support.training import TINY_BAVT, frame, frames_in, save, volume
-from vesselseg_training.data.cache import Cache
+from vesselseg_training.data.cache import Cache, Item
 from vesselseg_training.data.checks import fits
 from vesselseg_training.data.coverage import ct_codes
-from vesselseg_training.data.examples import content_of
+from vesselseg_training.data.examples import Labelled, content_of
 from vesselseg_training.data.intake import Intake
 from vesselseg_training.data.layouts import Wanted, find_examples
 from vesselseg_training.data.patients import is_held_out, read_patients
@@ -16,7 +16,7 @@ from vesselseg_training.patches.frames import Frames
 from vesselseg_training.patches.stream import Stream
 from vesselseg_training.recipe import Augment
 
-from napari_vesselseg import VesselsegError
+from napari_vesselseg import VesselsegError, load
 from napari_vesselseg.io.files import write_array
 from napari_vesselseg.models.card import BavtSpec
 from napari_vesselseg.review.record import Coverage
@@ -199,6 +199,20 @@ def test_augmented_labels_stay_on_their_vessels_and_cover_their_own_output(tmp_p
     assert (batch.names == -1).all()
     image, truth = batch.image[:, 0], batch.truth[:, 1]
     assert image[truth > 0.9].mean() < -2 < 0 < image[truth == 0].mean()
+
+
+def test_a_narrowing_thins_one_stretch_of_the_image_and_of_its_label(tmp_path):
+    mask, spec = np.zeros((256, 256), np.uint8), SPEC.model_copy(update={"size_px": 256})
+    mask[122:134] = 1
+    save(tmp_path / "band.png", 200 - 100 * mask)
+    cache, item = Cache(tmp_path / "cache"), Item("band", ("tree",), "", held_out=False)
+    cache.add(item.key, Labelled(load(tmp_path / "band.png"), mask, item.covers, ""), spec, None)
+    batch = Stream([Frames(cache, [item], spec, Augment(narrowed=1))], [1], 8, seed=0)[0, None]
+    for image, truth in zip(batch.image[:, 0].numpy(), batch.truth[:, 0].float().numpy(), strict=True):
+        widths = truth.sum(0)
+        assert np.median(widths) == pytest.approx(12, abs=0.1)
+        assert 0.1 * 12 < widths.min() < 0.85 * 12
+        assert np.corrcoef(image.ravel(), truth.ravel())[0, 1] < -0.95
 
 
 def test_a_stream_keeps_its_shares_and_shows_each_case_once_a_round():

@@ -9,6 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from support.training import TINY_BAVT, TINY_CTN, frame, frames_in, run_here, save, tiny, volume
+from vesselseg_training.loop.team import Team
 from vesselseg_training.process import train
 from vesselseg_training.recipe import read_recipe
 
@@ -33,6 +34,22 @@ def test_a_run_learns_and_leaves_a_model_a_log_and_curves(frames, tmp_path):
     assert 0 < len(read_card(model).trained_on) < 12
     assert (tmp_path / "run/curves.png").exists()
     assert not (tmp_path / "run/vesselseg-cache").exists()
+
+
+def test_minutes_end_a_run_early_with_its_rate_brought_down(frames, tmp_path):
+    model = run_here(tiny(schedule={"steps": 10**6, "minutes": 0.05}), frames, tmp_path / "run")
+    *_, (step, rate, *_) = csv.reader((tmp_path / "run/log.csv").read_text("utf-8-sig").splitlines())
+    assert read_card(model).training.startswith(f"{step} steps")
+    assert int(step) < 10**4
+    assert float(rate) < 0.5 or int(step) < 3
+
+
+def test_helper_processes_cut_the_same_patches(tmp_path, monkeypatch):
+    recipe = tiny(data=[{"simulated": 3}])
+    alone = run_here(recipe, tmp_path, tmp_path / "alone")
+    monkeypatch.setattr(Team, "helpers", 2)
+    helped = load_file(run_here(recipe, tmp_path, tmp_path / "helped"))
+    assert all(torch.allclose(helped[name], weights, atol=2e-3) for name, weights in load_file(alone).items())
 
 
 def test_a_killed_run_resumes_exactly(frames, tmp_path, monkeypatch):
