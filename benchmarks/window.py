@@ -58,11 +58,15 @@ def case(user, name, path):
         until_idle(user)
     user.settle()
     user.wait(lambda: user.session.autosave.case.is_saved and not user.session.ahead.is_working)
-    with step(f"{name}, a profile"):
-        longest = max(panel.measurer.measurement.lumens, key=lambda lumen: lumen.length)
+    with step(f"{name}, choose the measuring tool"):
         panel.tools.choose("vessel")
-        panel.tools.click(longest.points[len(longest.points) // 2] / user.document.scan.geometry.spacing)
-        user.wait(lambda: not panel.measure.reformat.is_busy)
+    user.settle()
+    lumens = sorted(panel.measurer.measurement.lumens, key=lambda lumen: -lumen.length)
+    for which, lumen in zip(("first", "second"), lumens, strict=False):
+        with step(f"{name}, the {which} profile"):
+            panel.tools.click(lumen.points[len(lumen.points) // 2] / user.document.scan.geometry.spacing)
+            user.wait(lambda: not panel.measure.reformat.is_busy)
+        user.settle()
     branch = panel.inspector.inspection.vessels.centreline.branches[-1]
     panel.tools.choose("remove")
     with step(f"{name}, remove a branch"):

@@ -230,7 +230,8 @@ class Document:
         where = state.where
         old = _State(where, self.mask.take(where), self.marks.take(where), self.prediction, self.basis)
         self.mask.put(where, state.mask)
-        self.marks.put(where, state.marks)
+        if state.marks.any() or old.marks.any():  # memory that was never written to costs nothing
+            self.marks.put(where, state.marks)
         self.prediction, self.basis = state.prediction, state.basis
         self._mark_count += int(np.count_nonzero(state.marks) - np.count_nonzero(old.marks))
         self.mask_version, self.last_changed = self.mask_version + 1, where

@@ -17,6 +17,8 @@ from napari_vesselseg.widgets.session import Session
 from napari_vesselseg.widgets.tools import MEASURING_TOOLS, Tools
 from napari_vesselseg.widgets.view.stage import Stage
 
+_PROFILING = "vessel", "between"
+
 
 class MeasureSection(Section):
     grew = Signal()
@@ -49,13 +51,20 @@ class MeasureSection(Section):
             signal.connect(self._refresh)
         measurer.changed.connect(self._measured)
         measurer.cursor_moved.connect(self._cursor_moved)
+        tools.changed.connect(self._tool_chosen)
         tools.picked.connect(self._picked)
         tools.pointed.connect(self._follow)
         self.plot.draw()
         self._refresh()
 
+    def _tool_chosen(self) -> None:
+        """napari takes longer to add a layer than a profile takes to draw, so it is done before the click."""
+        measurement = self._measurer.measurement
+        if self._tools.tool in _PROFILING and measurement and not self._measurer.profile:
+            self._stage.show_profile(np.empty((0, measurement.geometry.ndim)), 0)
+
     def _picked(self, clicks: list[Array]) -> None:
-        if self._tools.tool in ("vessel", "between"):
+        if self._tools.tool in _PROFILING:
             self._measurer.choose(*clicks)
             self._cursor_moved()
             self.grew.emit()

@@ -99,9 +99,9 @@ def show_centreline(pane: Pane, layout: Layout, found: Inspection | None) -> Non
 
 
 def show_profile(pane: Pane, layout: Layout, frame: int, indices: Array | None, cursor: int) -> None:
-    groups = (
-        [] if indices is None else [(indices[::3], palette.CHOSEN), (indices[[cursor]], palette.CENTRELINE)]
-    )
+    groups = []
+    if indices is not None:
+        groups = [(indices[::3], palette.CHOSEN), (indices[cursor : cursor + 1], palette.CENTRELINE)]
     _show_dots(pane, layout, "measured vessel", frame, groups)
 
 
