@@ -136,8 +136,8 @@ def test_bad_labels_are_named(tmp_path):
 
 def test_real_labels_fit_their_images_and_shuffled_ones_do_not(data):
     cases = [example.read()[0] for example in find_examples(data / "angiograms/dca1/train", XRAY)]
-    assert sum(fits(case.scan.pixels, case.mask) for case in cases) >= 39
-    assert sum(fits(a.scan.pixels, b.mask) for a, b in zip(cases, cases[1:] + cases[:1], strict=True)) < 12
+    assert all(fits(case.scan.pixels, case.mask) for case in cases)
+    assert sum(fits(a.scan.pixels, b.mask) for a, b in zip(cases, cases[1:] + cases[:1], strict=True)) < 4
 
 
 def test_the_split_follows_content_and_not_names_formats_or_company(tmp_path):

@@ -13,6 +13,7 @@ from napari_vesselseg.scan.grids import bounding_box
 _NAMED = 20
 _RIM, _SAMPLES = 3, 20_000
 _SHIFT_OF_FRAME, _SHIFT_VOXELS = 1 / 40, 10
+_STANDS_OUT = 3.5
 
 
 def refuse(problems: Sequence[VesselsegError]) -> None:
@@ -49,6 +50,6 @@ def fits(pixels: Array, mask: Array) -> bool:
 
     step = _SHIFT_VOXELS if pixels.ndim == 3 else max(round(max(pixels.shape) * _SHIFT_OF_FRAME), 4 * _RIM)
     shifts = (np.array(list(np.ndindex((3,) * pixels.ndim))) - 1) * step
-    contrasts = np.abs([mean_at(inner, shift) - mean_at(outer, shift) for shift in shifts])
-    own = len(contrasts) // 2
-    return bool(contrasts[own] > 2 * np.percentile(np.delete(contrasts, own), 60))
+    aside = [mean_at(inner, shift) - mean_at(outer, shift) for shift in shifts]
+    own, shading = aside.pop(len(aside) // 2), np.median(aside)
+    return bool(abs(own - shading) > _STANDS_OUT * np.percentile(np.abs(aside - shading), 60))
