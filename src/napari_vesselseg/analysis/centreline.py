@@ -38,7 +38,7 @@ class Branch:
     def radius(self) -> float:
         return float(median(self.radii.tolist()))
 
-    def leaving(self, node: int) -> "Branch":
+    def leaving(self, node: int) -> Branch:
         """The same branch, turned if need be to start at `node`."""
         if node == self.start:
             return self

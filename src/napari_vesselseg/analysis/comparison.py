@@ -49,7 +49,7 @@ class Comparison:
     reference: Segmentation
 
     @classmethod
-    def of(cls, predicted: Segmentation, reference: Segmentation) -> "Comparison":
+    def of(cls, predicted: Segmentation, reference: Segmentation) -> Comparison:
         """The reference is resampled onto the prediction's grid, which grows if need be to hold all of it."""
         predicted = covered_part(predicted, reference)
         ours, theirs = predicted.geometry, reference.geometry
@@ -121,7 +121,7 @@ def _grown(predicted: Segmentation, landed: Array) -> Segmentation:
         return predicted
     margins = np.column_stack([before, after]) + 1
     grid = predicted.geometry.crop(
-        tuple(map(slice, (-margins[:, 0]).tolist(), (shape + margins[:, 1]).tolist()))
+        tuple(map(slice, (-margins[:, 0]).tolist(), (shape + margins[:, 1]).tolist(), strict=True))
     )
     probability = None if predicted.probability is None else np.pad(predicted.probability, margins)
     return replace(predicted, mask=np.pad(predicted.mask, margins), geometry=grid, probability=probability)

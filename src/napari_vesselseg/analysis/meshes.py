@@ -23,7 +23,7 @@ class Mesh:
     values: Array
     """For each vertex."""
 
-    def __add__(self, other: "Mesh") -> "Mesh":
+    def __add__(self, other: Mesh) -> Mesh:
         triangles = np.vstack([self.triangles, other.triangles + len(self.vertices)])
         return Mesh(
             np.vstack([self.vertices, other.vertices]), triangles, np.append(self.values, other.values)

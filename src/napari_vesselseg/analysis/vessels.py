@@ -20,7 +20,7 @@ class Vessels:
         self.is_aorta: Array = self.values == (value_of("aorta", classes) or 0)
 
     @classmethod
-    def of(cls, segmentation: Segmentation, frame: int = 0) -> "Vessels":
+    def of(cls, segmentation: Segmentation, frame: int = 0) -> Vessels:
         return cls(segmentation.frame(frame).mask, segmentation.geometry, segmentation.classes)
 
     @cached_property

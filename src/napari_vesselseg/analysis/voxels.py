@@ -50,7 +50,7 @@ class Voxels:
     def __len__(self) -> int:
         return len(self.indices)
 
-    def __getitem__(self, chosen: Array) -> "Voxels":
+    def __getitem__(self, chosen: Array) -> Voxels:
         return Voxels(self.indices[chosen], self.shape, self.spacing)
 
     @property
@@ -84,7 +84,7 @@ class Voxels:
         """The row of each index, or -1."""
         return self._rows(indices @ self._strides)
 
-    def holds(self, other: "Voxels") -> Array:
+    def holds(self, other: Voxels) -> Array:
         """Which of the other's voxels are among these."""
         return self._rows(other._keys) >= 0
 
@@ -107,7 +107,7 @@ class Voxels:
         return points
 
     @cached_property
-    def surface(self) -> "Voxels":
+    def surface(self) -> Voxels:
         """The voxels that have such a face."""
         return self[np.bincount(self.faces[0], minlength=len(self)) > 0]
 

@@ -37,7 +37,7 @@ def print_table(rows: list[list[str]]) -> None:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def progress_bar() -> "Progress":
+def progress_bar() -> Progress:
     """On standard error, and only on a terminal."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -56,12 +56,12 @@ def progress_bar() -> "Progress":
 
 
 @contextmanager
-def showing_updates() -> Iterator["Listener"]:
+def showing_updates() -> Iterator[Listener]:
     """A progress bar for a training process, with its notes above it."""
     with progress_bar() as bar:
         task = bar.add_task("Starting", total=1)
 
-        def show(update: "Update") -> None:
+        def show(update: Update) -> None:
             if update.done < bar.tasks[0].completed:  # a new stage, with a time left of its own
                 bar.reset(task)
             bar.update(task, description=update.doing, completed=update.done)

@@ -24,7 +24,7 @@ class Edit:
     warning: str = ""
 
     @classmethod
-    def setting(cls, voxels: Voxels, value: int) -> "Edit":
+    def setting(cls, voxels: Voxels, value: int) -> Edit:
         return cls(voxels.indices, np.full(len(voxels), value, np.uint8))
 
     @property
@@ -45,7 +45,7 @@ class Subject:
     @classmethod
     def of(
         cls, scan: Scan, mask: Array, classes: dict[int, str], probability: Array | None, frame: int
-    ) -> "Subject":
+    ) -> Subject:
         part = frame if scan.kind == "cine" else ...
         return cls(
             scan.pixels[part],
@@ -83,7 +83,7 @@ class Subject:
     def box_around(self, points: Array, margin: ArrayLike) -> tuple[slice, ...]:
         low = np.clip(np.floor((points.min(0) - margin) / self.spacing), 0, self.mask.shape).astype(int)
         high = np.clip(np.ceil((points.max(0) + margin) / self.spacing) + 1, low, self.mask.shape).astype(int)
-        return tuple(map(slice, low.tolist(), high.tolist()))
+        return tuple(map(slice, low.tolist(), high.tolist(), strict=True))
 
     def voxels_of(self, part: Array, box: tuple[slice, ...]) -> Voxels:
         """The true voxels of `part`, an array that covers `box`."""
@@ -106,7 +106,7 @@ class Subject:
         """What `new` voxels are set to: their own value, or else that of the nearest artery."""
         existing = self.mask[new.at]
         if coronary := value_of("coronary", self.classes):
-            return np.where(existing, existing, coronary).astype(np.uint8)
+            return np.asarray(np.where(existing, existing, coronary), np.uint8)
         old = Voxels.of(self.mask, self.spacing)
         if not len(old):
             return np.full(len(new), VESSEL, np.uint8)

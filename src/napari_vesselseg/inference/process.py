@@ -37,7 +37,7 @@ class ModelProcess:
         child = self._child
         return child.pid if child and child.poll() is None else None
 
-    def start(self) -> "subprocess.Popen[bytes]":
+    def start(self) -> subprocess.Popen[bytes]:
         """Returns at once; the child imports torch meanwhile."""
         with self._life:
             if self._child is None or self._child.poll() is not None:
@@ -64,7 +64,7 @@ class ModelProcess:
             child.kill()
             threading.Thread(target=self._reap, args=(child,), daemon=True).start()
 
-    def _reap(self, child: "subprocess.Popen[bytes]") -> None:
+    def _reap(self, child: subprocess.Popen[bytes]) -> None:
         with self._turn, suppress(OSError), child:  # leaving closes its pipes and waits
             pass
 

@@ -41,7 +41,7 @@ def serve(load: Callable[[], Answer], at_exit: Callable[[], None] = lambda: None
             send(replies, {"error": ["", f"the model failed ({detail})", "try again with --device cpu"]})
 
 
-def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[Message]", leave: Callable[[], None]) -> None:
+def _listen(pipe: IO[bytes], requests: queue.SimpleQueue[Message], leave: Callable[[], None]) -> None:
     """Reading goes on during a job, so that the parent's end is noticed at once."""
     try:
         while True:

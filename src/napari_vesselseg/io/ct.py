@@ -75,7 +75,7 @@ def _rescaled(plane: Array, one: Slice) -> Array:
     if one.rescale == one.first_rescale:
         return plane
     (slope, intercept), (used_slope, used_intercept) = one.rescale, one.first_rescale
-    return (plane - np.float32(used_intercept)) * (slope / used_slope) + intercept
+    return np.asarray((plane - np.float32(used_intercept)) * (slope / used_slope) + intercept)
 
 
 def _narrowest(plane: Array) -> Array:

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from pydicom import Dataset
@@ -13,9 +12,6 @@ from napari_vesselseg.errors import VesselsegError
 from napari_vesselseg.io.dicom import frame_count, number, numbers, tag
 from napari_vesselseg.io.formats import check_size
 from napari_vesselseg.scan import Array
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 _PHASE_TAGS = (
     "NominalPercentageOfCardiacPhase",
@@ -67,7 +63,7 @@ class Series:
         return ", ".join(filter(None, parts))
 
 
-def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def group_by[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -49,7 +49,7 @@ def numbers(header: Dataset, keyword: str, count: int | None = None, frame: int 
     """A tag's numbers; None unless there are `count` finite ones."""
     try:
         values = np.array(tag(header, keyword, frame), float).ravel()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return values if np.isfinite(values).all() and count in (None, values.size) else None
 

@@ -18,7 +18,7 @@ class Raster:
     """Whether the last axis holds grey and alpha, RGB or RGBA."""
     frames_per_second: float | None = None
 
-    def as_kind(self, kind: Kind) -> "Raster":
+    def as_kind(self, kind: Kind) -> Raster:
         """This stack as a cine or as a volume."""
         if kind == self.kind or self.kind == "frame" or kind == "frame":
             return self

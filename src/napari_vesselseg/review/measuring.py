@@ -34,7 +34,7 @@ class Annotations:
     markers: tuple[Markers, ...] = ()
 
     @classmethod
-    def of(cls, document: Document) -> "Annotations":
+    def of(cls, document: Document) -> Annotations:
         return cls(document.marks, document.markers)
 
     def measure(self, mask: Segmentation, frame: int, vessels: Vessels | None = None) -> Measurement:

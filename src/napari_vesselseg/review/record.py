@@ -122,7 +122,7 @@ def read_record(folder: Path) -> Record | None:
         if fields["format_version"] > FORMAT_VERSION:
             raise VesselsegError(path, "a later release wrote this review", "upgrade napari-vesselseg")
         return Record.model_validate(fields)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise VesselsegError(

@@ -43,7 +43,7 @@ class Shelf:
     """In order of preference."""
 
     @classmethod
-    def beside(cls, source: Path, part: str) -> "Shelf":
+    def beside(cls, source: Path, part: str) -> Shelf:
         return cls(tuple(folder / shelf_name(source.name, part) for folder in study_folders(source.parent)))
 
     @property

@@ -100,7 +100,7 @@ class Study:
         self.entries, self.folder = entries, folder
 
     @classmethod
-    def open(cls, paths: Iterable[Path], skip: Path | None = None) -> "Study":
+    def open(cls, paths: Iterable[Path], skip: Path | None = None) -> Study:
         """Reads headers and records only. A review whose source has gone is listed with that problem."""
         paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
         paths = [path.parent if path.name in (STUDY_FOLDER, "DICOMDIR") else path for path in paths]
@@ -123,7 +123,7 @@ class Study:
         )
 
     @classmethod
-    def of_scan(cls, scan: Scan) -> "Study":
+    def of_scan(cls, scan: Scan) -> Study:
         return cls([Entry(Case(scan.name, Path(scan.name)), scan=scan)])
 
     def worklist(

@@ -48,7 +48,7 @@ class Scan:
     def spacing_mm(self) -> tuple[float, ...] | None:
         return self.geometry.spacing_mm
 
-    def frame(self, index: int) -> "Scan":
+    def frame(self, index: int) -> Scan:
         """One frame of a cine; anything else whole."""
         return replace(self, pixels=self.pixels[index], kind="frame") if self.kind == "cine" else self
 
@@ -88,7 +88,7 @@ class Segmentation:
     def __post_init__(self) -> None:
         _check_shape(self.mask, self.kind, self.geometry)
 
-    def frame(self, index: int) -> "Segmentation":
+    def frame(self, index: int) -> Segmentation:
         """One frame of a cine; anything else whole."""
         if self.kind != "cine":
             return self

@@ -45,7 +45,7 @@ def half_chords(shape: tuple[int, ...], spacing: ArrayLike, tubes: Iterable[Arra
             centres, radii = dense[start : start + _ROWS, :-1], dense[start : start + _ROWS, -1:]
             low = np.clip(np.ceil((centres - radii).min(0) / steps), 0, shape).astype(int)
             high = np.clip(np.floor((centres + radii).max(0) / steps) + 1, low, shape).astype(int)
-            box = tuple(map(slice, low, high))
+            box = tuple(map(slice, low, high, strict=True))
             inside = radii[:, 0] ** 2
             for index, step, centre in zip(np.ogrid[box], steps, centres.T, strict=True):
                 inside = inside - (index[..., None] * step - centre) ** 2

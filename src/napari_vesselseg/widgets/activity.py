@@ -4,15 +4,12 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TypeVar
 
 from qtpy.QtCore import QObject, Signal
 
 from napari_vesselseg.errors import Cancelled, VesselsegError
 from napari_vesselseg.inference.process import Progress
 from napari_vesselseg.widgets.jobs import Jobs
-
-T = TypeVar("T")
 
 
 class Activity(QObject):
@@ -42,7 +39,7 @@ class Activity(QObject):
         except VesselsegError as error:
             self.say(error.brief, error=True)
 
-    def start(
+    def start[T](
         self,
         task: str,
         work: Callable[[Progress, threading.Event], T],

@@ -100,7 +100,7 @@ class Exporter:
                 "Preparing the pictures", job.preview, self._show_previews, can_cancel=True
             )
 
-    def _show_previews(self, future: "Future[Previews]") -> None:
+    def _show_previews(self, future: Future[Previews]) -> None:
         self.pictures.clear()
         for number, pictures in future.result().items():
             for picture in pictures:
@@ -119,7 +119,7 @@ class Exporter:
         (job, folder), self._pending, activity = self._pending, None, self._session.activity
         self.pictures.clear()
 
-        def finished(future: "Future[Outcome]") -> None:
+        def finished(future: Future[Outcome]) -> None:
             files, failures = future.result().files, future.result().failures
             said = [f"Exported {len(files)} file{'s' * (len(files) > 1)} to {folder}."] * bool(files)
             said += [SEG_NOTICE] * any(file.suffix == ".dcm" for file in files) + failures[:2]

@@ -3,15 +3,13 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any
 
 from qtpy.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 from qtpy.QtWidgets import QApplication
 
-T = TypeVar("T")
 
-
-def in_thread(work: Callable[[], T]) -> Future[T]:
+def in_thread[T](work: Callable[[], T]) -> Future[T]:
     """A daemon thread, so that a long read never keeps a closed window's process alive."""
     future: Future[T] = Future()
 
@@ -25,7 +23,7 @@ def in_thread(work: Callable[[], T]) -> Future[T]:
     return future
 
 
-def while_painting(work: Callable[[], T]) -> T:
+def while_painting[T](work: Callable[[], T]) -> T:
     """For hooks that napari calls on the GUI thread and waits for: the window goes on painting."""
     future = in_thread(work)
     if QApplication.instance():
@@ -53,7 +51,7 @@ class Jobs(QObject):
         if not self._closed:
             self._called.emit(action)
 
-    def run(self, work: Callable[[], T], finished: Callable[[Future[T]], object]) -> Future[T]:
+    def run[T](self, work: Callable[[], T], finished: Callable[[Future[T]], object]) -> Future[T]:
         future = in_thread(work)
         future.add_done_callback(lambda _: self.post(lambda: finished(future)))
         return future
@@ -70,7 +68,7 @@ class Latest:
         self.running = False
         self._waiting: tuple[Callable[[], Any], Callable[[Future[Any]], object]] | None = None
 
-    def run(self, work: Callable[[], T], finished: Callable[[Future[T]], object]) -> None:
+    def run[T](self, work: Callable[[], T], finished: Callable[[Future[T]], object]) -> None:
         if self.running:
             self._waiting = work, finished
             return

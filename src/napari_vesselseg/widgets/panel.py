@@ -34,7 +34,7 @@ from napari_vesselseg.widgets.window import WindowHooks, main_window_of
 class VesselPanel(QWidget):
     _hooks: WindowHooks | None = None
 
-    def __init__(self, napari_viewer: "napari.Viewer") -> None:
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__()
         self.viewer, self._is_shut = napari_viewer, False
         self.session = session = Session()

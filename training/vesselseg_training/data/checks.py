@@ -52,4 +52,4 @@ def fits(pixels: Array, mask: Array) -> bool:
     shifts = (np.array(list(np.ndindex((3,) * pixels.ndim))) - 1) * step
     aside = [mean_at(inner, shift) - mean_at(outer, shift) for shift in shifts]
     own, shading = aside.pop(len(aside) // 2), np.median(aside)
-    return bool(abs(own - shading) > _STANDS_OUT * np.percentile(np.abs(aside - shading), 60))
+    return bool(abs(own - shading) > _STANDS_OUT * np.percentile(np.abs(np.subtract(aside, shading)), 60))

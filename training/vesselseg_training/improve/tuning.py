@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -34,8 +34,6 @@ from vesselseg_training.loop.trainer import Trainer
 from vesselseg_training.patches.stream import Stream, side_at
 from vesselseg_training.recipe import read_recipe
 from vesselseg_training.sources import simulate_items, source_of
-
-T = TypeVar("T")
 
 _READING, _SCORING = 0.3, 0.15  # the most of the time that each may take
 _ALWAYS_READ = 12
@@ -108,7 +106,7 @@ class Tuning:
         began, deadline = self.span
         self._report({"doing": doing, "done": min((time.time() - began) / (deadline - began), 1), **more})
 
-    def _in_time(self, cases: list[T], share: float, least: int, kind: str) -> Iterator[T]:
+    def _in_time[T](self, cases: list[T], share: float, least: int, kind: str) -> Iterator[T]:
         stop = time.time() + share * (self.span[1] - self.span[0])
         for count, case in enumerate(cases):
             if count >= least and time.time() > stop:

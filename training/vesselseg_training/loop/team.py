@@ -16,11 +16,11 @@ class Team:
     size: int = 1
 
     @classmethod
-    def alone(cls, device: str, ndim: int) -> "Team":
+    def alone(cls, device: str, ndim: int) -> Team:
         return cls(choose_backend(device, ndim))
 
     @classmethod
-    def join(cls, device: str, ndim: int) -> "Team":
+    def join(cls, device: str, ndim: int) -> Team:
         size = int(os.environ.get("WORLD_SIZE", 1))
         if size == 1:
             return cls.alone(device, ndim)

@@ -57,7 +57,7 @@ def degrade(image: Tensor, augment: Augment, random: np.random.Generator) -> Ten
         behind = background_of(image)
         image = image + (behind - image) * between(0, 0.6) - (behind - behind.mean()) * between(-0.5, 0.6)
     elif random.random() < augment.quality / 3:  # a subtraction angiogram
-        image, noisy = 0.7 + image - background_of(image), True
+        image, noisy = 0.7 + image - background_of(image), np.True_
     if shaded:
         image = image * (1 + field(random, 4, size) * between(0, 0.2))
     if sharpened:

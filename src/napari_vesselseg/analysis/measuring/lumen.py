@@ -176,9 +176,9 @@ def _shared(axes: _Axes, vessels: Vessels, routes: list[Route], hidden: Array) -
         rows = np.arange(span.start, span.stop)
         for ending, inward in zip(route.endings, (rows, rows[::-1]), strict=True):
             if ending == "junction":
-                out = shared[inward].argmax()
+                out = int(shared[inward].argmax())
                 shared[inward[: out + 1]] = True
-                joins.append((inward[0], inward[min(2 * out + 8, len(rows) - 1)]))
+                joins.append((int(inward[0]), int(inward[min(2 * out + 8, len(rows) - 1)])))
         shared[span] = ndimage.maximum_filter1d(shared[span], 9)
     if len(voxels.shape) == 2:
         _mark_overlaps(shared, axes, joins)

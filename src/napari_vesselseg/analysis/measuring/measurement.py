@@ -35,7 +35,7 @@ class Measurement:
     @classmethod
     def of(
         cls, vessels: Vessels, *, is_named: bool, drawn: Array | None = None, markers: Iterable[Markers] = ()
-    ) -> "Measurement":
+    ) -> Measurement:
         """`drawn` says which of the arteries' voxels were drawn with no contrast to go by."""
         grid, voxel, lumens = vessels.geometry, vessels.voxel, find_lumens(vessels, drawn)
         # Each of two edges may be off by half a voxel, or by half a pixel of the frame that a model sees.

@@ -60,7 +60,7 @@ class Profile:
         """A lesion's reference diameter from marker to marker, and NaN elsewhere."""
         own, bounds = self.rows - self._first_row(lesion), (*lesion.markers, lesion.row)
         within = (own >= min(bounds)) & (own <= max(bounds))
-        return np.where(within, lesion.references.take(own, mode="clip"), np.nan)
+        return np.asarray(np.where(within, lesion.references.take(own, mode="clip"), np.nan))
 
     def row_near(self, point: Array) -> int:
         return int(np.linalg.norm(self.points - point, axis=1).argmin())

@@ -26,7 +26,7 @@ class Reformat:
     offsets: Array
 
     @classmethod
-    def along(cls, profile: Profile) -> "Reformat":
+    def along(cls, profile: Profile) -> Reformat:
         grid, count = profile.measurement.geometry, max(len(profile.points), 2)
         at = np.linspace(0, profile.along[-1], count)
         centres = np.column_stack([np.interp(at, profile.along, column) for column in profile.points.T])

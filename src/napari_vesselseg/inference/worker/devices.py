@@ -63,7 +63,7 @@ def trial_seconds(backend: Backend, ndim: int, shrink: int = 1) -> float | None:
                 if not linear(network(sample).movedim(1, -1).reshape(-1, 512))[0].isfinite().all():
                     return None
                 times.append(time.perf_counter() - start)
-    except (RuntimeError, AssertionError, TypeError):  # each is some torch build's way to say "not here"
+    except RuntimeError, AssertionError, TypeError:  # each is some torch build's way to say "not here"
         return None
     return min(times)
 

@@ -29,7 +29,7 @@ def batch_sizes(backend: Backend) -> list[int]:
 
 @torch.inference_mode()
 def segment_frames(
-    network: "Bavt", backend: Backend, scan: Scan, target: Target, batch: int, progress: Progress
+    network: Bavt, backend: Backend, scan: Scan, target: Target, batch: int, progress: Progress
 ) -> tuple[Array, Array]:
     """The mask and the probability of vessel, in the scan's shape."""
     frames = scan.pixels.reshape(-1, *scan.geometry.shape)
@@ -50,7 +50,7 @@ def segment_frames(
 
 
 def _segment_batch(
-    network: "Bavt", backend: Backend, pixels: Tensor, exposed: Tensor | None, target: Target
+    network: Bavt, backend: Backend, pixels: Tensor, exposed: Tensor | None, target: Target
 ) -> tuple[Tensor, Tensor]:
     size, shown = pixels.shape[2:], pixels.flatten(1) if exposed is None else pixels[:, 0, exposed]
     prepared = prepare_frames(pixels, network.spec, exposed).to(backend.dtype)

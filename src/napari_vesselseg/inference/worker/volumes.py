@@ -35,7 +35,7 @@ def tile_sizes(backend: Backend) -> list[int]:
 
 
 def segment_volume(
-    network: "Ctn", backend: Backend, scan: Scan, most_voxels: int, progress: Progress
+    network: Ctn, backend: Backend, scan: Scan, most_voxels: int, progress: Progress
 ) -> tuple[Array, Array]:
     """The mask and the probability of any vessel, on the scan's grid."""
     hu, grid = on_model_grid(scan, network.spec)
@@ -53,7 +53,7 @@ def segment_volume(
 
 
 @torch.inference_mode()
-def _run_tiles(network: "Ctn", backend: Backend, hu: Array, most_voxels: int, progress: Progress) -> Array:
+def _run_tiles(network: Ctn, backend: Backend, hu: Array, most_voxels: int, progress: Progress) -> Array:
     """The probabilities of aorta and of coronary, as bytes."""
     chances = np.empty((2, *hu.shape), np.uint8)
     tiles = plan_tiles(hu.shape, network.spec.least_tile, most_voxels)
@@ -74,7 +74,7 @@ def _run_tiles(network: "Ctn", backend: Backend, hu: Array, most_voxels: int, pr
     return chances
 
 
-def in_slabs(network: "Ctn", volume: Tensor, wanted: slice) -> Iterator[tuple[slice, Tensor]]:
+def in_slabs(network: Ctn, volume: Tensor, wanted: slice) -> Iterator[tuple[slice, Tensor]]:
     """The network's logits for the `wanted` slices, a few at a time.
 
     Only its outermost layers work at full resolution, and they see no further than two slices. Running
@@ -89,7 +89,7 @@ def in_slabs(network: "Ctn", volume: Tensor, wanted: slice) -> Iterator[tuple[sl
             2, (slab.start - seen.start) // 2, _SLAB // 2
         )
 
-    half = network.coarse(context, [torch.cat(list(map(entered, slabs, around)), 2)])
+    half = network.coarse(context, [torch.cat(list(map(entered, slabs, around, strict=True)), 2)])
     for slab, seen in zip(slabs, around, strict=True):
         if (start := max(slab.start, wanted.start)) < (stop := min(slab.stop, wanted.stop)):
             logits = network.leave(

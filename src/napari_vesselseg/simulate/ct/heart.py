@@ -145,7 +145,7 @@ def paint_heart(canvas: Canvas, heart: Heart, tubes: Tubes, *, diseased: bool) -
     aorta = parts[Tissue.AORTA]
     all_but_outflow = [tissue for tissue in Tissue if tissue != Tissue.LEFT_VENTRICLE]
     paint(
-        Tissue(canvas.random.choice([Tissue.FAT, Tissue.MYOCARDIUM])),
+        Tissue(int(canvas.random.choice([Tissue.FAT, Tissue.MYOCARDIUM]))),
         aorta - between(0.8, 2.8),
         all_but_outflow,
     )

@@ -26,7 +26,7 @@ class Layout:
     flips: tuple[int, ...]
 
     @classmethod
-    def of(cls, kind: Kind, geometry: Geometry) -> "Layout":
+    def of(cls, kind: Kind, geometry: Geometry) -> Layout:
         order, flips = geometry.upright() if kind == "volume" else (tuple(range(2 + (kind == "cine"))), ())
         return cls(kind, geometry, order, flips)
 
@@ -35,7 +35,7 @@ class Layout:
 
     def stored(self, shown: Array) -> Array:
         """The inverse of `view`."""
-        return np.flip(shown, self.flips).transpose(np.argsort(self.order))
+        return np.flip(shown, self.flips).transpose(np.argsort(self.order).tolist())
 
     @property
     def scale(self) -> Array:

@@ -44,7 +44,7 @@ class Scene:
         layer.selected_label = CORONARY if self.layout.kind == "volume" else VESSEL
         return layer
 
-    def take_over(self, pane: Pane, old: "Scene") -> None:
+    def take_over(self, pane: Pane, old: Scene) -> None:
         """Move into the last case's layers, which is several times quicker than making new ones."""
         if old.was_painted:  # napari would keep the layer's undo history, and replay it in this case
             pane.remove("mask")
@@ -80,4 +80,4 @@ class Scene:
             layer.data = shown
         # Slice by slice, which needs no array as large as the volume.
         ours, theirs = (mask.reshape(-1, *mask.shape[-2:]) for mask in (self.mask, self.document.mask))
-        return not all(map(np.array_equal, ours, theirs))
+        return not all(map(np.array_equal, ours, theirs, strict=True))
