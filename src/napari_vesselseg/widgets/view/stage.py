@@ -1,5 +1,6 @@
 """Keeps the viewer in step with the session."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -27,6 +28,8 @@ _DONE = object()
 class Stage:
     def __init__(self, viewer: Any, session: Session, inspector: Inspector) -> None:
         self.viewer, self._session, self._inspector = viewer, session, inspector
+        # napari's crosshair trips this in NumPy 2.6, and napari would show it to the user with every CT.
+        warnings.filterwarnings("ignore", "np.append converted", FutureWarning, r"napari\._vispy")
         self.main = Pane(viewer)
         self._surfaces = Surfaces(self.main)
         self.sides: SideViews | None = None
