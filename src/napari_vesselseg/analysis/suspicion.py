@@ -14,8 +14,8 @@ from napari_vesselseg.analysis.vessels import Vessels
 from napari_vesselseg.analysis.voxels import Voxels, nearest, neighbour_offsets
 from napari_vesselseg.scan import Array
 
-_INVENTED = (-0.09, -0.76, 0.34, -0.18, -0.29)
-_MISSED = (0.01, 0.57, -0.27, 0.16, 0.09)
+_INVENTED = (-0.11, -0.74, 0.31, -0.13, -0.29)
+_MISSED = (-0.17, 0.54, -0.16, 0.09, 0.04)
 
 _FAINT = 0.02
 _RINGS_VOXELS = (4, 12)
