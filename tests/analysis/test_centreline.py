@@ -8,7 +8,7 @@ from support.phantoms import ANISOTROPIC, FLAT, mask_of, tube
 
 from napari_vesselseg import Geometry, Segmentation, centreline
 from napari_vesselseg.analysis.thinning import thin
-from napari_vesselseg.analysis.voxels import Voxels
+from napari_vesselseg.analysis.voxels import Voxels, deepest
 
 
 @pytest.mark.parametrize("radius", [1, 1.5, 2.5])
@@ -80,3 +80,9 @@ def test_thinning_keeps_the_topology_and_every_piece_a_branch(seed, shape, blur)
     )
     assert len({branch.piece for branch in line.branches}) == pieces
     assert (line.radii > 0).all()
+
+
+@pytest.mark.parametrize("wide", [5, 4.3593506496206])  # the second's square rounds two ways
+def test_a_point_belongs_to_the_ball_that_holds_it_most_deeply(wide):
+    centres, queries = np.array([(0.0, 0), (0, 6)]), np.array([(0, 3.5), (0, 5.5)])
+    assert deepest(centres, np.array([wide, 1]), queries).tolist() == [0, 1]

@@ -53,6 +53,7 @@ def drag_in_plot(user, start, end):
 def test_a_profile_is_calibrated_follows_edits_and_is_remembered(user, frame):
     panel, section, measurer = user.panel, user.panel.measure, user.panel.measurer
     assert "px: not calibrated. Research use only. Mask not approved" in section.caveats.text()
+    assert "often tighter than its range" in section.caveats.text()
     assert "Narrowing of 6" in panel.check.list.item(panel.check.list.count() - 1).text()
     user.press(section.calibrate)
     user.press(section.calibration.catheter)

@@ -27,6 +27,13 @@ def nearest(points: Array, queries: Array) -> tuple[Array, Array]:
     return distances, rows
 
 
+def deepest(centres: Array, radii: Array, queries: Array) -> Array:
+    """The row of the ball that holds each query most deeply. One more coordinate makes that the nearest."""
+    squares = radii**2
+    lifted = np.column_stack([centres, np.sqrt(squares.max() - squares)])
+    return nearest(lifted, np.pad(queries, ((0, 0), (0, 1))))[1]
+
+
 def components(count: int, pairs: Array) -> Array:
     """A number for each of `count` items, the same for those that `pairs` join."""
     links = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (count, count))

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from skimage.segmentation import flood
 
 from napari_vesselseg.analysis.centreline import Branch, Centreline, find_centreline
-from napari_vesselseg.analysis.voxels import Voxels, components, nearest
+from napari_vesselseg.analysis.voxels import Voxels, components, deepest
 from napari_vesselseg.editing.edit import Edit, Subject
 from napari_vesselseg.errors import VesselsegError
 from napari_vesselseg.scan import Array
@@ -29,8 +29,7 @@ class _Hit:
 
 def _branch_of(line: Centreline, points: Array) -> Array:
     """Each point goes to the tube that it is deepest in, so that a twig takes none of its parent's wall."""
-    lifted = np.column_stack([line.points, np.sqrt(line.radii.max() ** 2 - line.radii**2)])
-    owners: Array = line.owners[nearest(lifted, np.pad(points, ((0, 0), (0, 1))))[1]]
+    owners: Array = line.owners[deepest(line.points, line.radii, points)]
     return owners
 
 

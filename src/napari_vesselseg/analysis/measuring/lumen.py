@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from napari_vesselseg.analysis.measuring.routes import Ending, Route, find_routes
 from napari_vesselseg.analysis.vessels import Vessels
-from napari_vesselseg.analysis.voxels import Voxels, nearest
+from napari_vesselseg.analysis.voxels import Voxels, deepest, nearest
 from napari_vesselseg.scan import Array
 from napari_vesselseg.scan.tubes import distance_along, resampled, smoothed
 
@@ -76,11 +76,9 @@ class _Axes:
         strides = np.vstack([np.gradient(tube[:, :-1], axis=0) for tube in tubes])
         self.steps = np.linalg.norm(strides, axis=1) + 1e-9
         self.tangents = strides / self.steps[:, None]
-        # One more coordinate makes the nearest point that of the ball which holds the voxel most deeply,
-        # so that a thin branch takes nothing from the wide vessel beside it.
-        lifted = np.column_stack([self.points, np.sqrt(np.max(self.radii**2) - self.radii**2)])
         tried = np.concatenate([[*range(s.start, s.stop - 1, every), s.stop - 1] for s in self.spans])
-        self.rows = tried[nearest(lifted[tried], np.pad(places, ((0, 0), (0, 1))))[1]]
+        # Not the nearest, or a thin branch would take from the wide vessel beside it.
+        self.rows = tried[deepest(self.points[tried], self.radii[tried], places)]
         offsets = places - self.points[self.rows]
         self.ahead = np.einsum("ij,ij->i", offsets, self.tangents[self.rows])
         self.aside = offsets - self.ahead[:, None] * self.tangents[self.rows]

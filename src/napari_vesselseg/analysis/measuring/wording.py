@@ -7,6 +7,7 @@ from napari_vesselseg.scan import Geometry
 RESEARCH_ONLY = "Research use only"
 NONE_FOUND = "none found in the segmented vessels"
 NOT_VALIDATED = "CT lesions are not validated on real scans: the shipped model learned from simulated ones"
+TOO_MILD = "In a model's own mask, a tight narrowing is often tighter than its range"
 _REMARKS = {
     "too_narrow": "lumen too few pixels wide to measure",
     "drawn": "partly drawn, with no contrast",
@@ -20,7 +21,8 @@ def approval(approved: bool) -> str:
 
 
 def caveats(geometry: Geometry, approved: bool) -> list[str]:
-    return [RESEARCH_ONLY, approval(approved), *[NOT_VALIDATED] * (geometry.ndim == 3)]
+    doubts = [TOO_MILD] * (not approved) + [NOT_VALIDATED] * (geometry.ndim == 3)
+    return [RESEARCH_ONLY, approval(approved), *doubts]
 
 
 def calibration(geometry: Geometry) -> str:
