@@ -32,17 +32,10 @@ COMPACT = {
         "schedule": {"steps": 200, "batch": 4, "patch": 160, "held_out": 0, "keep": "last"},
     },
     "ctn": {
-        "architecture": {"resize_to": None, "swin_window": 3, "least_tile": 96},
-        "optimiser": {"kind": "muon", "learning_rate": 4e-3, "transformer_rate": 1e-3, "clip": 1},
+        "architecture": {"resize_to": None, "swin_window": 2, "least_tile": 64},
+        "optimiser": {"learning_rate": 3e-3, "transformer_rate": 3e-4},
         "loss": {"lovasz": 0, "dice": 1},
-        "schedule": {
-            "steps": 500,
-            "batch": 4,
-            "patch": 96,
-            "warm_up": 20,
-            "decay": "cosine",
-            "freeze_norms_from": 0.6,
-        },
+        "schedule": {"steps": 300, "batch": 2, "patch": 64, "decay": "cosine", "freeze_norms_from": 0.7},
     },
 }
 METRICS = "sensitivity", "specificity", "f1", "accuracy", "auc", "iou"
@@ -82,7 +75,7 @@ def bavt(changes):
 def ctn(changes):
     for name in ("ctn-paper", "ctn-paper-unet"):
         with TemporaryDirectory() as folder:
-            model = trained(name, changes | {"data": [{"simulated": 24 if changes else 100}]}, Path(folder))
+            model = trained(name, changes | {"data": [{"simulated": 12 if changes else 100}]}, Path(folder))
             means = np.mean([scores for *_, scores in simulated(model, 3)], 0)
         print(
             f"{name}: aorta Dice, coronary Dice, skeleton precision and recall {means.round(3)}", flush=True
