@@ -11,7 +11,6 @@ from torch.nn.functional import interpolate
 from napari_vesselseg.inference.cleanup import drop_frame_specks
 from napari_vesselseg.inference.process import Progress
 from napari_vesselseg.inference.worker.devices import Backend
-from napari_vesselseg.inference.worker.replay import replayed
 from napari_vesselseg.models.preprocessing import prepare_frames
 from napari_vesselseg.scan import Array, Scan
 from napari_vesselseg.scan.labels import VESSEL, Target
@@ -53,9 +52,7 @@ def _segment_batch(
     network: Bavt, backend: Backend, pixels: Tensor, exposed: Tensor | None, target: Target
 ) -> tuple[Tensor, Tensor]:
     size, shown = pixels.shape[2:], pixels.flatten(1) if exposed is None else pixels[:, 0, exposed]
-    prepared = prepare_frames(pixels, network.spec, exposed).to(backend.dtype)
-    forward = replayed(network, backend, prepared.shape) if prepared.is_cuda and len(pixels) == 1 else network
-    vessel, segments = forward(prepared)
+    vessel, segments = network(prepare_frames(pixels, network.spec, exposed).to(backend.dtype))
     outputs = network.spec.vessel_outputs
     named = "major" if "major" in outputs else outputs[0]
     channel = outputs.index(named if target == "segments" else target)
