@@ -19,7 +19,7 @@ Progress = Callable[[float], None]
 class ModelProcess:
     """Starts on first use, serves one request at a time from any thread, and starts anew after a crash."""
 
-    def __init__(self, module: str = "napari_vesselseg.inference.worker", allocator: int = 1 << 27) -> None:
+    def __init__(self, module: str = "napari_vesselseg.inference.worker", allocator: int = 1 << 26) -> None:
         """`module` calls `serving.serve`. Buffers up to `allocator` bytes are kept for reuse."""
         self._module = module
         # glibc then reuses the large buffers of one layer for the next, and faults in new ones as huge pages.
