@@ -66,7 +66,10 @@ def test_the_table_has_the_numbers_of_measure_and_keeps_notes_as_text(study, exp
     assert (first["name"], first["unit"], first["calibration"]) == ("a_[patient]", "mm", "typed")
     assert (first["note"], first["notice"]) == ("'=1+1", "Research use only. Mask approved")
     assert (second["finding"], second["unit"]) == ("narrowings: none found in the segmented vessels", "px")
-    assert second["notice"].startswith("Research use only. Mask not approved. ")
+    assert second["notice"] == (
+        "Research use only. Mask not approved. "
+        "In a model's own mask, a tight narrowing is often tighter than its range"
+    )
     assert "not validated on real scans" in ct["notice"]
     assert [row["case"] for row in branches] == list("124")
 
